@@ -1,0 +1,1 @@
+"""Find the lowest-energy folds of model proteins, and run the experiments around that."""

@@ -1,0 +1,1 @@
+"""Reading what users bring: text files, FASTA, sequences and names."""

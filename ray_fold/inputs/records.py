@@ -1,0 +1,62 @@
+"""Named sequences, as they stand in FASTA and text files or are pasted."""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ray_fold.errors import InputError
+from ray_fold.inputs.text import PathLike, read_text
+
+NUCLEOTIDES = "ACGTUN"
+
+
+class Record(NamedTuple):
+    name: str
+    text: str
+
+
+def read_records(path: PathLike) -> Iterator[Record]:
+    """The records of a FASTA file, or the lines of any other text file."""
+    text = read_text(path)
+    records = _fasta_records(text) if re.search(r"^[ \t]*>", text, re.MULTILINE) else _plain_records(text, Path(path))
+    if (first := next(records, None)) is None:
+        raise InputError(f"{path} holds no sequence.")
+    yield first
+    yield from records
+
+
+def _fasta_records(text: str) -> Iterator[Record]:
+    # Biopython takes a tenth of a second to import, which a named benchmark need not wait for.
+    from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+    lines = re.sub(r"^[ \t]*([;#].*)?", "", text, flags=re.MULTILINE)
+    for number, (title, sequence) in enumerate(SimpleFastaParser(io.StringIO(lines)), start=1):
+        yield Record((title.split() or [f"record-{number}"])[0], sequence)
+
+
+def _plain_records(text: str, path: Path) -> Iterator[Record]:
+    lines = [line for line in map(str.strip, text.splitlines()) if line and line[0] not in "#;"]
+    # Position numbers in the margin show that the lines are one pasted sequence.
+    if any(re.match(r"\d+\s+[A-Za-z]", line) for line in lines):
+        lines = [" ".join(lines)]
+    for number, line in enumerate(lines, start=1):
+        yield Record(path.stem if len(lines) == 1 else f"{path.stem}-{number}", line)
+
+
+def letters(record: Record) -> str:
+    """A record's letters in upper case, without spaces, position numbers, gaps, breaks and terminators."""
+    text = re.sub(r"[\s\d*/.\-]", "", record.text)
+    if stray := re.search(r"[^A-Za-z]", text):
+        raise InputError(f"{record.name} has {stray[0]!r} at position {stray.start() + 1}, which is not a residue.")
+    if not text:
+        raise InputError(f"{record.name} is empty.")
+    return text.upper()
+
+
+def refuse_nucleotides(name: str, sequence: str) -> None:
+    """Refuse DNA and RNA. Their letters are amino acids too, but no protein has so few others."""
+    share = sum(map(sequence.count, NUCLEOTIDES)) / len(sequence)
+    if len(sequence) >= 8 and share >= 0.95 and len(set(sequence) & set("ACGTU")) >= 3:
+        raise InputError(f"{name} looks like DNA or RNA, not a protein. Translate it first.")

@@ -1,0 +1,1 @@
+"""What is minimised: AB chains, HP chains and users’ objectives."""
