@@ -1,0 +1,83 @@
+"""PDB and mmCIF files, read by gemmi (the `structure` extra)."""
+
+import re
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from ray_fold.errors import InputError
+from ray_fold.inputs.records import Record
+from ray_fold.inputs.text import PathLike, read_text
+
+if TYPE_CHECKING:
+    import gemmi
+
+FILE_NAME = re.compile(r"(?P<stem>.*)\.(?:pdb\d*|ent|cif|mmcif)(?:\.(?:gz|bz2|xz|zst))?", re.IGNORECASE)
+CIF_BLOCK = re.compile(r"^\s*data_", re.MULTILINE | re.IGNORECASE)
+UNNAMED_CHAIN = re.compile(r"^ATOM.{17} ", re.MULTILINE)
+# Until 1996, columns 73-80 held the entry's id and a line number; now they hold the element and its charge.
+NUMBERED_ATOM = re.compile(r"^ATOM.{68}\w{4}[ \d]{3}\d *$", re.MULTILINE)
+
+
+def is_structure(path: PathLike) -> bool:
+    """Whether the file's name is that of a PDB or mmCIF file, compressed or not."""
+    return FILE_NAME.fullmatch(Path(path).name) is not None
+
+
+def read_structure(path: PathLike) -> "gemmi.Structure":
+    """A file's structure, named after the file, with its polymers, ligands and waters told apart."""
+    gemmi = _gemmi()
+    text = read_text(path)
+    # Simulation programs leave chains unnamed and reuse residue numbers: there, only TER tells molecules apart.
+    unnamed = UNNAMED_CHAIN.search(text) is not None and "SEQRES" not in text and not CIF_BLOCK.search(text)
+    try:
+        if CIF_BLOCK.search(text):
+            structure = gemmi.make_structure_from_block(gemmi.cif.read_string(text)[0])
+        else:
+            width = 72 if NUMBERED_ATOM.search(text) else 0
+            structure = gemmi.read_pdb_string(text, max_line_length=width, split_chain_on_ter=unnamed)
+    except (RuntimeError, ValueError, IndexError) as error:
+        raise InputError(f"Cannot read {path} as a PDB or mmCIF file: {error}") from error
+    if len(structure) == 0 or structure[0].count_atom_sites() == 0:
+        raise InputError(f"{path} holds no atoms. Is it a PDB or mmCIF file?")
+    if not unnamed:
+        structure.merge_chain_parts()
+    structure.setup_entities()
+    file_name = FILE_NAME.fullmatch(Path(path).name)
+    structure.name = file_name["stem"] if file_name else Path(path).stem
+    return structure
+
+
+def protein_chains(path: PathLike) -> list[Record]:
+    """The protein chains of a file's first model, named like `1crn_A`, or numbered if they have no id.
+
+    A chain's sequence is the whole one that the file declares (SEQRES), unresolved residues included; where it
+    declares none, that of the residues with coordinates. A modified residue counts as its parent, or else as X.
+    """
+    gemmi = _gemmi()
+    structure = read_structure(path)
+    records: list[Record] = []
+    for chain in structure[0]:
+        polymer = chain.get_polymer()
+        if polymer.check_polymer_type() not in (gemmi.PolymerType.PeptideL, gemmi.PolymerType.PeptideD):
+            continue
+        entity = structure.get_entity_of(polymer)
+        residues = (entity and entity.full_sequence) or polymer.extract_sequence()
+        sequence = "".join(_letter(gemmi.Entity.first_mon(residue)) for residue in residues)
+        records.append(Record(f"{structure.name}_{chain.name or len(records) + 1}", sequence))
+    if not records:
+        raise InputError(f"{path} holds no protein chain.")
+    return records
+
+
+def _letter(residue: str) -> str:
+    known = _gemmi().find_tabulated_residue(residue)
+    return known.one_letter_code.upper() if known and known.one_letter_code.isalpha() else "X"
+
+
+def _gemmi() -> ModuleType:
+    try:
+        import gemmi
+    except ImportError as error:
+        raise InputError("Reading PDB and mmCIF files needs gemmi: pip install 'ray-fold[structure]'") from error
+    return gemmi
