@@ -50,3 +50,8 @@ def accepts(stream: Stream, log_odds: float) -> bool:
     # exp(x) < 1 / (1 − x + x²/2 − x³/6) for x < 0, which turns most moves down without the exponential.
     bound = 1 - log_odds * (1 - log_odds * (0.5 - log_odds / 6))
     return chance * bound < 1 and chance < math.exp(log_odds)
+
+
+def highest_accepted(energies: np.ndarray, temperature: float, random: np.random.Generator) -> np.ndarray:
+    """The same rule drawn ahead of symmetric moves: the energy below which each is accepted."""
+    return energies + temperature * random.standard_exponential(len(energies))

@@ -10,11 +10,13 @@ import importlib.resources
 import os
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from filelock import FileLock
+from numba.core import event
 from platformdirs import user_cache_path
 
 from ray_fold.errors import InputError
@@ -58,6 +60,22 @@ def inline(function: Function) -> Function:
     dispatcher: Any = subroutine(function)
     dispatcher.targetoptions["forceinline"] = True
     return cast(Function, dispatcher)
+
+
+class _CompileListener(event.Listener):
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self.notify = notify
+
+    def on_start(self, _: event.Event) -> None:
+        self.notify()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def when_compiling(notify: Callable[[], None]) -> AbstractContextManager[None]:
+    """A context in which `notify` is called whenever a function is compiled, rather than loaded from the cache."""
+    return event.install_listener("numba:compile", _CompileListener(notify))
 
 
 @functools.cache

@@ -69,15 +69,29 @@ class Model(ABC):
     """The temperature at which a walk between relaxed folds does best."""
     resolution: float
     """Two energies that are closer than this count as equal."""
+    least_gain: float = 0.0
+    """A smaller drop in energy is a minimum settling, not progress."""
     niche: float
     """Two folds that are closer than this distance count as one."""
     move_work: float
     """The work of one attempted move in a sweep."""
     lower_bound: float = -np.inf
     """No fold lies below this, rigorously."""
+    largest_batch: int = 1_000_000
+    """Populations shrink to this on chains so long that a larger batch would overrun a time limit."""
 
     def __init__(self) -> None:
         self.meter = Meter()
+
+    @property
+    def length(self) -> int:
+        """The size of the problem, which patience and schedules scale with."""
+        return len(self.sequence) or self.space.size
+
+    @property
+    def discrete(self) -> bool:
+        """Whether energies are whole numbers, and there is no gradient to follow."""
+        return self.family == "hp"
 
     @abstractmethod
     def genes(self, folds: Folds) -> np.ndarray:
@@ -125,6 +139,10 @@ class Model(ABC):
     @abstractmethod
     def exact_energy(self, coordinates: np.ndarray) -> float:
         """The model's definition: plain float64, and the only energy that is ever reported. It charges nothing."""
+
+    def snap(self, coordinates: np.ndarray) -> np.ndarray:
+        """Rounded coordinates made exact again."""
+        return self.coordinates(self.from_coordinates(coordinates))
 
     def polish(self, fold: np.ndarray) -> np.ndarray:
         """A relaxed fold, settled to the precision of a report."""

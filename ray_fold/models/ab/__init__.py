@@ -1,0 +1,1 @@
+"""The off-lattice AB models (Stillinger, Head-Gordon and Hirshfeld 1993) and their three 3D forms."""

@@ -1,0 +1,66 @@
+"""The AB energies in plain float64. These are the definitions; the kernels only have to agree with them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Variant:
+    """E = Σ 4 (repulsion / r¹² − attraction / r⁶) over unbonded pairs, plus the bending of the chain.
+
+    Pair coefficients are for BB, AB and AA.
+    """
+
+    description: str
+    dimensions: int
+    attraction: tuple[float, float, float] = (0.5, -0.5, 1.0)
+    repulsion: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    joint: float = 0.25
+    """The constant part of each joint's energy."""
+    neighbours: float = -0.25
+    """The weight of the cosine between one bond and the next."""
+    second_neighbours: float = 0.0
+    framed: bool = False
+    """Whether bends are read in a fixed frame, with the first bond along +y and the second in the xy plane."""
+    hopping_temperature: float = 0.3
+    temperatures: tuple[float, float] = (0.08, 0.7)
+
+
+VARIANTS = {
+    "ab2d": Variant("off-lattice, in the plane", 2, hopping_temperature=0.2, temperatures=(0.05, 0.6)),
+    "ab3d": Variant("off-lattice, the same energy in space", 3),
+    "ab3d-labframe": Variant(
+        "off-lattice, bends read in a fixed frame (Bošković and Brest)", 3, joint=0.0, neighbours=0.0, framed=True
+    ),
+    "ab3d-irback": Variant(
+        "off-lattice, with torsion and no AB repulsion (Irbäck et al.)",
+        3,
+        attraction=(0.5, 0.5, 1.0),
+        repulsion=(0.5, 0.5, 1.0),
+        joint=0.0,
+        neighbours=1.0,
+        second_neighbours=-0.5,
+        hopping_temperature=0.8,
+        temperatures=(0.1, 1.0),
+    ),
+}
+
+
+def energy(variant: Variant, hydrophobic: np.ndarray, coordinates: np.ndarray) -> float:
+    """The energy of a chain with unit bonds. `hydrophobic` is 1 for A and 0 for B."""
+    first, second = np.triu(np.ones((len(coordinates),) * 2, bool), 2).nonzero()
+    pairs = hydrophobic[first] + hydrophobic[second]
+    separations = coordinates[first] - coordinates[second]
+    inverse_sixth = np.maximum(np.einsum("ij,ij->i", separations, separations), 1e-12) ** -3
+    repulsion, attraction = np.take(variant.repulsion, pairs), np.take(variant.attraction, pairs)
+    result = 4 * np.sum(inverse_sixth * (repulsion * inverse_sixth - attraction))
+
+    bonds = coordinates[1:] - coordinates[:-1]
+    result += variant.joint * (len(bonds) - 1) + variant.neighbours * np.sum(bonds[:-1] * bonds[1:])
+    result += variant.second_neighbours * np.sum(bonds[:-2] * bonds[2:])
+    if variant.framed and len(bonds) > 1:
+        # Each later bond has two readings of its azimuth, and the cheaper one counts.
+        cosines = np.cos(np.arctan2(bonds[2:, 1], np.abs(bonds[2:, 0])))
+        result += (1 - bonds[1, 0] + np.sum(1 - cosines)) / 4
+    return float(result)

@@ -1,0 +1,135 @@
+"""An AB chain as a model. A fold is its residues' positions: float32, of shape (length, 3)."""
+
+import numpy as np
+
+from ray_fold.errors import InputError
+from ray_fold.kernels import lanes
+from ray_fold.kernels.acceptance import Ensemble
+from ray_fold.kernels.lanes import WIDTH
+from ray_fold.kernels.random import new_stream
+from ray_fold.models.ab import contacts, definition, energy, growth, hops, relaxation, sampling
+from ray_fold.models.base import Folds, Model, Random, Scored, Sweep, Trail
+from ray_fold.models.space import Genes, Space
+
+SEARCHING = relaxation.Tolerance(slope=2e-3, strain=5e-3, steps=400)
+REPORTING = relaxation.Tolerance(slope=1e-7, strain=2e-7, steps=2000)
+
+SHORTEST_SLICE = 30_000_000
+"""A relaxation that is paused forgets its curvature, so it is never paused after less work than this."""
+
+
+class ABModel(Model):
+    family = "ab"
+    resolution = 1e-4
+    least_gain = 5e-3
+    niche = 0.08
+
+    def __init__(self, name: str, sequence: str) -> None:
+        super().__init__()
+        self.name, self.sequence = name, sequence
+        self.variant = variant = definition.VARIANTS[name]
+        self.hydrophobic = np.array([letter == "A" for letter in sequence], np.int64)
+        self.terms = energy.tabulate(variant, self.hydrophobic)
+        self.temperatures, self.hopping_temperature = variant.temperatures, variant.hopping_temperature
+        length, dimensions = len(sequence), variant.dimensions
+        self.space = Space([Genes("angles", "angle", max((length - 2) * (dimensions - 1), 1), -np.pi, np.pi)])
+        self.planar = dimensions == 2
+        self.hop_odds = np.array([1, 1, 1, 1, 1, 1, 1, 1, 1, 0.5 * variant.framed])
+        self.largest_batch = max(16, 4_000_000 // length**2)
+        if length == 2:
+            self.lower_bound = 0.0
+
+        self._relaxation = relaxation.workspace(length, dimensions)
+        self._sampling = sampling.workspace(length, dimensions)
+        self._points = lanes.empty(length, dimensions)
+        self._blind = Trail(np.ones((self.space.size, 1)), 0.0)
+        self._pairs = length * length / 2
+        self._energy_work = (0.5 * self._pairs + 3 * length) * dimensions
+        self._relaxation_work = 100 + (0.85 * self._pairs + 9 * length) * dimensions
+        self.move_work = 15 + self._energy_work / WIDTH
+
+    def genes(self, folds: Folds) -> np.ndarray:
+        genes = np.zeros((len(folds), self.space.size))
+        growth.to_angles(folds, self.planar, genes)
+        self.meter.charge(0, 35 * genes.size)
+        return genes
+
+    def grow(self, genes: np.ndarray, random: Random, trail: Trail | None = None) -> Folds:
+        weights, greed = trail or self._blind
+        folds = np.zeros((len(genes), len(self.sequence), 3), np.float32)
+        genes, weights = np.ascontiguousarray(genes, np.float64), np.ascontiguousarray(weights, np.float64)
+        growth.grow(self.terms, genes, self.planar, weights, float(greed), new_stream(random), folds)
+        looks = np.count_nonzero(np.isnan(genes)) * weights.shape[1] * (greed > 0)
+        self.meter.charge(0, 45 * genes.size + looks * (25 + 0.5 * min(len(self.sequence), 2 * growth.SIGHT)))
+        return folds
+
+    def score(self, folds: Folds) -> np.ndarray:
+        energies = np.empty((_rows(folds), WIDTH), np.float32)
+        energy.score(self.terms, folds, self._points, None, energies)
+        self.meter.charge(len(folds), 1.5 * len(energies) * self._energy_work)
+        return energies.ravel()[: len(folds)].astype(np.float64)
+
+    def perturb(self, folds: Folds, random: Random) -> Folds:
+        folds = folds.copy()
+        if len(self.sequence) > 2:
+            hops.hop(folds, self.hydrophobic, self.planar, self.variant.framed, self.hop_odds, new_stream(random))
+        self.meter.charge(0, len(folds) * (150 + 10 * len(self.sequence)))
+        return folds
+
+    def relax_some(self, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int, random: Random) -> None:
+        self._relax(SEARCHING, batch, ceilings, progress, max(work, SHORTEST_SLICE))
+
+    def polish(self, fold: np.ndarray) -> np.ndarray:
+        batch = Scored(fold[None].copy(), np.empty(1))
+        self._relax(REPORTING, batch, np.full(1, np.inf), np.zeros(1, np.int64), SHORTEST_SLICE)
+        return batch.folds[0]
+
+    def _relax(
+        self, tolerance: relaxation.Tolerance, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int
+    ) -> None:
+        limit = max(int(work / self._relaxation_work), 2)
+        rounds, evaluations = relaxation.relax(
+            self.terms, self._relaxation, tolerance, *batch, ceilings, progress, limit
+        )
+        self.meter.charge(evaluations, rounds * self._relaxation_work)
+
+    def sweep(self, replicas: Scored, ensemble: Ensemble, samples: int, stride: int, random: Random) -> Sweep:
+        count = len(replicas.folds)
+        history, lowest = np.empty((count, samples)), Scored(replicas.folds.copy(), np.full(count, np.inf))
+        sampling.sweep(self.terms, self._sampling, *replicas, ensemble, stride, new_stream(random), history, *lowest)
+        self.meter.charge(history.size * stride, _rows(replicas.folds) * WIDTH * samples * stride * self.move_work)
+        return Sweep(history, lowest)
+
+    def distances(self, first: Folds, second: Folds) -> np.ndarray:
+        self.meter.charge(0, self._pairs * (1.5 * (len(first) + len(second)) + len(first) * len(second) / 100))
+        return contacts.distances(first, second)
+
+    def coordinates(self, fold: np.ndarray) -> np.ndarray:
+        points = fold[:, : self.variant.dimensions].astype(np.float64)
+        bonds = points[1:] - points[:-1]
+        if self.variant.framed:
+            bonds[0], bonds[1:2, 2] = (0, 1, 0), 0
+        bonds[~bonds.any(axis=1), 0] = 1
+        points[0], points[1:] = 0, np.cumsum(bonds / np.linalg.norm(bonds, axis=1, keepdims=True), axis=0)
+        return points
+
+    def from_coordinates(self, coordinates: np.ndarray) -> np.ndarray:
+        fold = np.zeros((len(self.sequence), 3), np.float32)
+        fold[:, : coordinates.shape[1]] = coordinates - coordinates[0]
+        if self.variant.framed and max(np.abs(fold[1] - (0, 1, 0)).max(), np.abs(fold[2:3, 2]).sum()) > 2e-3:
+            raise InputError(f"In {self.name} the first bond must be +y, and the second must lie in the xy plane.")
+        return fold
+
+    def snap(self, coordinates: np.ndarray) -> np.ndarray:
+        self.from_coordinates(coordinates)
+        if (np.linalg.norm(coordinates[:, None] - coordinates, axis=2) < 1e-3).sum() > len(coordinates):
+            raise InputError("Two residues lie at the same place, where the energy is infinite.")
+        return self.coordinates(coordinates)
+
+    def exact_energy(self, coordinates: np.ndarray) -> float:
+        return definition.energy(self.variant, self.hydrophobic, coordinates)
+
+
+def _rows(folds: Folds) -> int:
+    """How many rows of lanes the folds fill."""
+    return -(-len(folds) // WIDTH)
