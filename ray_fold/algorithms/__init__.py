@@ -1,0 +1,26 @@
+"""The searches, a file each, and the one table that names them."""
+
+import importlib
+
+from ray_fold.algorithms.base import Algorithm
+from ray_fold.errors import unknown
+
+ALGORITHMS = {
+    "aco": "aco:Colony",
+    "afsa": "afsa:School",
+    "aco-afsa": "aco_afsa:Hybrid",
+    "ga": "ga:Genetic",
+    "metropolis": "metropolis:Metropolis",
+    "annealing": "annealing:Annealing",
+    "tempering": "tempering:Tempering",
+    "multicanonical": "multicanonical:Multicanonical",
+    "basin-hopping": "basin_hopping:BasinHopping",
+}
+
+
+def built_in(name: str) -> type[Algorithm]:
+    """Import one of our algorithms. A run loads only those that it uses."""
+    if name not in ALGORITHMS:
+        raise unknown("algorithm", name, ALGORITHMS)
+    module, _, attribute = ALGORITHMS[name].partition(":")
+    return getattr(importlib.import_module(f"ray_fold.algorithms.{module}"), attribute)
