@@ -1,1 +1,36 @@
 """Find the lowest-energy folds of model proteins, and run the experiments around that."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ray_fold.errors import InputError
+
+if TYPE_CHECKING:
+    from ray_fold.api.folding import fold as fold
+    from ray_fold.api.folding import resume as resume
+    from ray_fold.api.loading import load as load
+    from ray_fold.api.results import FoldResult as FoldResult
+    from ray_fold.api.results import Interrupted as Interrupted
+    from ray_fold.api.scoring import score as score
+
+# Each is imported when first used, so that `import ray_fold` loads neither numba nor Ray.
+_EXPORTS = {
+    "fold": "api.folding",
+    "resume": "api.folding",
+    "score": "api.scoring",
+    "load": "api.loading",
+    "FoldResult": "api.results",
+    "Interrupted": "api.results",
+}
+
+__all__ = ["InputError", *_EXPORTS]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'ray_fold' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"ray_fold.{_EXPORTS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

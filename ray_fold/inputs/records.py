@@ -10,6 +10,8 @@ from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike, read_text
 
 NUCLEOTIDES = "ACGTUN"
+TITLE = re.compile(r"\b(seq|sequence|name|protein|chain|input|benchmark)s?\b", re.IGNORECASE)
+WRAPPED = ({60}, {70}, {80})
 
 
 class Record(NamedTuple):
@@ -41,6 +43,10 @@ def _plain_records(text: str, path: Path) -> Iterator[Record]:
     # Position numbers in the margin show that the lines are one pasted sequence.
     if any(re.match(r"\d+\s+[A-Za-z]", line) for line in lines):
         lines = [" ".join(lines)]
+    if len(lines) > 1 and (TITLE.search(lines[0]) or re.search(r"[A-Z][a-z]+ [a-z]", lines[0])):
+        raise InputError(f"{path} begins with {lines[0][:40]!r}, which looks like a title. Put # or > before it.")
+    if len(lines) > 1 and {len(line) for line in lines[:-1]} in WRAPPED and len(lines[-1]) < len(lines[0]):
+        raise InputError(f"{path} may be one wrapped sequence, or one a line. Put a >name line above each sequence.")
     for number, line in enumerate(lines, start=1):
         yield Record(path.stem if len(lines) == 1 else f"{path.stem}-{number}", line)
 

@@ -1,0 +1,3 @@
+from ray_fold.cli import main
+
+main(prog_name="ray-fold")

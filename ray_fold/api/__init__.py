@@ -1,0 +1,1 @@
+"""The Python interface: fold, score, thermo, minimize, load, and their results."""

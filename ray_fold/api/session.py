@@ -1,0 +1,85 @@
+"""Carrying searches out for a user: choosing the runtime, showing progress and heeding signals."""
+
+import contextlib
+import functools
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Self
+
+from ray_fold.api.options import Placement
+from ray_fold.islands.host import rehearse
+from ray_fold.islands.search import Search
+from ray_fold.kernels.compiler import when_compiling
+from ray_fold.report.live import Display
+from ray_fold.runtime import LocalRuntime, Runtime, joins_cluster, open_runtime, usable_cores
+from ray_fold.store.store import Store
+
+HEAD_START_SECONDS = 1.0
+"""Unless Ray was asked for, a search begins in this process, and only one that lasts this long moves to Ray."""
+
+
+class Session(contextlib.ExitStack):
+    """One command's runtime, started at most once and shared by all its searches."""
+
+    def __init__(self, placement: Placement, progress: bool | None) -> None:
+        super().__init__()
+        self.placement, self.store, self.display = placement, Store(placement.store), Display(progress)
+        self.on_cluster = joins_cluster(placement.workers, placement.address)
+        self.started: Runtime | None = None
+        self.signal_number: int | None = None
+
+    def __enter__(self) -> Self:
+        self.enter_context(when_compiling(self.display.compiling))
+        return self
+
+    def runtime(self) -> Runtime:
+        if self.started is None:
+            with self.display.waiting("Starting Ray", shown=self.placement.workers != 1):
+                self.started = self.enter_context(open_runtime(self.placement.workers, self.placement.address))
+        return self.started
+
+    @functools.cached_property
+    def workers(self) -> int:
+        return self.placement.workers or (self.runtime().workers if self.on_cluster else usable_cores())
+
+    def carry_out(self, search: Search, save: Callable[[int], None]) -> None:
+        """Run a search to its end or to a signal. `save` is told the workers in use, at checkpoints and at the end."""
+        rehearse(search.plan)
+        runtime: Runtime = LocalRuntime()
+        asked = self.started or self.on_cluster or self.placement.workers
+
+        def watch(search: Search) -> bool:
+            self.display.update(search, runtime.workers)
+            return self.signal_number is not None
+
+        with self._noting_signals(), self.display.searching():
+            try:
+                if not asked:
+                    # Starting Ray takes seconds, which a search with less than one to go would not win back.
+                    brief = (search.stop.seconds or math.inf) <= search.ledger.wall_seconds + HEAD_START_SECONDS
+                    search.run(runtime, watch, pause_after=math.inf if brief else HEAD_START_SECONDS)
+                if search.reason is None:
+                    runtime = self.runtime()
+                    search.run(runtime, watch, lambda _: save(runtime.workers))
+            finally:
+                if search.ledger.best is not None:
+                    search.reason = search.reason or "failed"
+                    save(runtime.workers)
+
+    @contextlib.contextmanager
+    def _noting_signals(self) -> Iterator[None]:
+        """The first Ctrl-C or SIGTERM lets the search save; a second does not wait."""
+
+        def note(number: int, _: FrameType | None) -> None:
+            if self.signal_number is not None and number == signal.SIGINT:
+                raise KeyboardInterrupt
+            self.signal_number = number
+
+        with contextlib.ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    stack.callback(signal.signal, number, signal.signal(number, note) or signal.SIG_DFL)
+            yield

@@ -1,0 +1,44 @@
+from typing import Any
+
+import click
+
+from ray_fold.cli import options
+from ray_fold.cli.printing import print_fold, printable
+
+ROUNDING = 1e-4
+
+
+@click.command("score")
+@click.argument("file")
+@click.option("--sequence", metavar="INPUT", help="The fold's sequence or benchmark, if the file does not give it.")
+@options.model
+@click.option("--notation", help="Read angles as radians or degrees, and moves as absolute or relative.")
+@options.plot
+@options.export
+@options.as_json
+def command(file: str, plot: str | None, export: str | None, as_json: bool, **chosen: Any) -> None:
+    """Check a fold that you bring, and give its energy.
+
+    FILE (- for standard input) holds our JSON, PDB or XYZ; or coordinates, angles or a move string.
+    """
+    from ray_fold.api.outputs import numbered_outputs
+    from ray_fold.api.scoring import score
+    from ray_fold.models.structure_files import SUFFIXES
+    from ray_fold.report import FIGURE_SUFFIXES
+
+    folds = score(file, **options.given(chosen))
+    names = [fold.name for fold in folds]
+    outputs = zip(
+        numbered_outputs(plot, FIGURE_SUFFIXES, names), numbered_outputs(export, SUFFIXES, names), strict=True
+    )
+    for fold, (figure, structure) in zip(folds, outputs, strict=True):
+        print_fold(fold, as_json, {})
+        if fold.stated_energy is not None and abs(fold.stated_energy - fold.energy) > ROUNDING:
+            click.echo(
+                f"{printable(fold.name)}: the file states {fold.stated_energy:g}; its coordinates give {fold.energy:g}.",
+                err=True,
+            )
+        if figure:
+            fold.plot(figure)
+        if structure:
+            fold.export(structure)

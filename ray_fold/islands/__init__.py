@@ -1,0 +1,1 @@
+"""Islands, the bulletin board, and the loop of epochs that joins them."""

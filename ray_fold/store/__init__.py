@@ -1,0 +1,1 @@
+"""Results as Parquet datasets, and checkpoints."""

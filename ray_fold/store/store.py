@@ -1,0 +1,96 @@
+"""A store: a folder of Parquet datasets, on disk or at a URI that pyarrow knows."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from ray_fold.errors import InputError
+from ray_fold.inputs.text import PathLike
+from ray_fold.store.tables import FORMAT_VERSION, TABLES, VERSION_KEY
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+class Store:
+    """Files are written whole and named by a key, so a retry replaces a file and never doubles its rows."""
+
+    def __init__(self, location: PathLike) -> None:
+        self.location = os.fspath(location)
+        if not self.location:
+            raise InputError("The store needs a name.")
+        with self._explaining("open"):
+            if "://" in self.location:
+                self.filesystem, self.root = fs.FileSystem.from_uri(self.location)
+            else:
+                self.filesystem, self.root = fs.LocalFileSystem(), Path(location).expanduser().absolute().as_posix()
+
+    def check_writable(self, *tables: str) -> None:
+        for table in tables:
+            probe = f"{self.root}/{table}/.{secrets.token_hex(8)}.tmp"
+            with self._explaining("write to"):
+                self.filesystem.create_dir(f"{self.root}/{table}")
+                with self.filesystem.open_output_stream(probe) as stream:
+                    stream.write(b"ray-fold")
+                self.filesystem.delete_file(probe)
+
+    def write(self, table: str, key: str, rows: Rows) -> None:
+        content, path = pa.Table.from_pylist(list(rows), TABLES[table]), self._path(table, key)
+        with self._explaining("write to"):
+            if isinstance(self.filesystem, fs.LocalFileSystem):
+                _write_atomically(content, Path(path))
+            else:
+                pq.write_table(content, path, filesystem=self.filesystem, compression="zstd")
+
+    def keys(self, table: str) -> list[str]:
+        with self._explaining("read"):
+            files = self.filesystem.get_file_info(fs.FileSelector(f"{self.root}/{table}", allow_not_found=True))
+        names = [file.base_name for file in files if file.extension == "parquet" and file.base_name[0] not in "._"]
+        return sorted(name.removesuffix(".parquet") for name in names)
+
+    def has(self, table: str, key: str) -> bool:
+        with self._explaining("read"):
+            return self.filesystem.get_file_info(self._path(table, key)).is_file
+
+    def read(self, table: str, key: str | None = None) -> pa.Table:
+        """A whole table, or one file of it. Columns that an older file lacks are null."""
+        import pyarrow.dataset as ds
+
+        paths = [self._path(table, each) for each in ([key] if key else self.keys(table))]
+        with self._explaining("read"):
+            dataset = ds.dataset(paths, TABLES[table], "parquet", self.filesystem)
+            for file in dataset.get_fragments():
+                version = int((file.physical_schema.metadata or {}).get(VERSION_KEY, FORMAT_VERSION))
+                if version > FORMAT_VERSION:
+                    raise InputError(f"{file.path} has format version {version}: upgrade ray-fold to read it.")
+            return dataset.to_table()
+
+    def _path(self, table: str, key: str) -> str:
+        return f"{self.root}/{table}/{key}.parquet"
+
+    @contextlib.contextmanager
+    def _explaining(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(f"Cannot {action} the store {self.location}: {error}") from error
+
+
+def _write_atomically(content: pa.Table, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Readers of a dataset skip only names that begin with a dot, and DuckDB's glob only other endings.
+    temporary = path.with_name(f".{path.stem}.{secrets.token_hex(4)}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            pq.write_table(content, file, compression="zstd")
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
