@@ -48,4 +48,4 @@ class BasinHopping(Population):
         moved = np.abs(energies - self.members.energies[:, None]) > self.model.least_gain
         candidates = np.where(moved & (energies < self.limits), energies, np.inf)
         walkers = np.flatnonzero(np.isfinite(candidates.min(axis=1)))
-        self.replace(walkers, offspring, walkers * energies.shape[1] + candidates.argmin(axis=1)[walkers])
+        self.replace(walkers, offspring, walkers * len(energies[0]) + candidates.argmin(axis=1)[walkers])

@@ -18,7 +18,7 @@ def cross(
     space: Space, first: np.ndarray, second: np.ndarray, default: Crossover, by_group: bool, random: Random
 ) -> np.ndarray:
     """Children of rows of parents. Unless `by_group`, the cuts run across all groups; the mask has its own anyway."""
-    taken = crossover_mask(default, *first.shape, random)
+    taken = crossover_mask(default, len(first), space.size, random)
     for group, genes in zip(space.groups, space.slices, strict=True):
         if by_group or group.crossover or group is space.mask:
             taken[:, genes] = crossover_mask(group.crossover or default, len(first), group.size, random)

@@ -50,7 +50,7 @@ class FoldOptions(ResumeOptions, Solver):
 
 
 @overload
-def fold(inputs: PathLike, **options: Any) -> FoldResult: ...  # type: ignore[overload-overlap]
+def fold(inputs: PathLike, **options: Any) -> FoldResult: ...
 @overload
 def fold(inputs: Sequence[PathLike], **options: Any) -> list[FoldResult]: ...
 def fold(inputs: PathLike | Sequence[PathLike], **options: Any) -> FoldResult | list[FoldResult]:

@@ -57,7 +57,7 @@ def _settings(value: Any) -> dict[str, dict[str, Any]]:
     if isinstance(value, list | tuple):
         if not all("=" in str(each) for each in value):
             raise ValueError("write a setting like aco.rho=0.65")
-        value = dict(map(str.strip, each.split("=", 1)) for each in value)
+        value = {key.strip(): text.strip() for key, _, text in (each.partition("=") for each in value)}
     if not isinstance(value, Mapping):
         raise ValueError("write settings like aco.rho=0.65")
     settings: dict[str, dict[str, Any]] = {}

@@ -42,7 +42,7 @@ class Run:
     store: Store
 
     def save(self, workers: int) -> None:
-        """The checkpoint goes first and the run's own row last, so a crash in between leaves only rows to write again."""
+        """The checkpoint goes first and the run's own row last, so a crash between leaves only rows to redo."""
         search, plan = self.search, self.search.plan
         document = {
             "problem": dataclasses.asdict(plan.problem) if isinstance(plan.problem, Chain) else None,
@@ -90,7 +90,7 @@ def _elites(rows: list[list[Any]]) -> list[Elite]:
 
 
 def _ledger(saved: dict[str, Any]) -> Ledger:
-    parts = {
+    parts: dict[str, Any] = {
         "best": saved["best"] and Elite(*saved["best"]),
         "elites": _elites(saved["elites"]),
         "trace": [Improvement(*row) for row in saved["trace"]],

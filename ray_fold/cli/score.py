@@ -35,7 +35,7 @@ def command(file: str, plot: str | None, export: str | None, as_json: bool, **ch
         print_fold(fold, as_json, {})
         if fold.stated_energy is not None and abs(fold.stated_energy - fold.energy) > ROUNDING:
             click.echo(
-                f"{printable(fold.name)}: the file states {fold.stated_energy:g}; its coordinates give {fold.energy:g}.",
+                f"{printable(fold.name)}: stated {fold.stated_energy:g}, but the energy is {fold.energy:g}.",
                 err=True,
             )
         if figure:

@@ -41,7 +41,7 @@ def kernel(function: Function) -> Function:
         with _lock():
             return compile_unlocked(signature)
 
-    dispatcher.compile = compile_locked  # type: ignore[method-assign]
+    dispatcher.compile = compile_locked
     return cast(Function, dispatcher)
 
 
@@ -63,19 +63,19 @@ def inline(function: Function) -> Function:
 
 
 class _CompileListener(event.Listener):
-    def __init__(self, notify: Callable[[], None]) -> None:
-        self.notify = notify
+    def __init__(self, callback: Callable[[], None]) -> None:
+        self.callback = callback
 
     def on_start(self, _: event.Event) -> None:
-        self.notify()
+        self.callback()
 
     def on_end(self, _: event.Event) -> None:
         pass
 
 
-def when_compiling(notify: Callable[[], None]) -> AbstractContextManager[None]:
-    """A context in which `notify` is called whenever a function is compiled, rather than loaded from the cache."""
-    return event.install_listener("numba:compile", _CompileListener(notify))
+def when_compiling(callback: Callable[[], None]) -> AbstractContextManager[None]:
+    """A context in which `callback` is called whenever a function is compiled, rather than loaded from the cache."""
+    return event.install_listener("numba:compile", _CompileListener(callback))
 
 
 @functools.cache

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 """One register: wider values spill, and push a relaxation's history out of the first-level cache."""
@@ -23,6 +23,9 @@ Lanes = Any
 
 Axes = tuple[int, ...]
 """(0, 1) or (0, 1, 2). A tuple's length is part of its type, so each dimension compiles to code of its own."""
+
+# An intrinsic's callers leave out its first parameter, which numba's annotations do not say.
+intrinsic: Any = extending.intrinsic
 
 _REGISTER = ir.VectorType(ir.FloatType(), WIDTH)
 _FLAGS = ("contract", "nsz")

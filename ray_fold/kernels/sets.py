@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
 from ray_fold.kernels.compiler import kernel
+from ray_fold.kernels.lanes import intrinsic
 
 
 @intrinsic

@@ -63,5 +63,4 @@ class Chain:
         return HPModel(self.model, self.sequence)
 
     def rehearsal(self) -> "Chain":
-        inside, outside = self.family.upper()
-        return Chain("rehearsal", self.model, (2 * inside + outside) * 3 + inside)
+        return Chain("rehearsal", self.model, {"ab": "AABAABAABA", "hp": "HHPHHPHHPH"}[self.family])

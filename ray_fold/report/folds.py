@@ -2,9 +2,9 @@
 
 import base64
 import io
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 COLOURS = ("#d1495b", "#3a7ca5")
@@ -20,7 +20,7 @@ def fold_figure(title: str, model: str, sequence: str, coordinates: np.ndarray) 
     return figure
 
 
-def draw_fold(axes: Axes, model: str, sequence: str, coordinates: np.ndarray, scale: float = 1.0) -> None:
+def draw_fold(axes: Any, model: str, sequence: str, coordinates: np.ndarray, scale: float = 1.0) -> None:
     bond = np.linalg.norm(coordinates[1] - coordinates[0])
     size = min(200 * scale / (np.ptp(coordinates, axis=0).max() / bond + 1) / coordinates.shape[1] * 0.9, 24 * scale)
     axes.plot(*coordinates.T, color="0.3", linewidth=max(size / 7, 0.5), zorder=1)

@@ -1,5 +1,7 @@
 """A planar fold, drawn with characters."""
 
+import itertools
+
 import numpy as np
 
 MOST_ROWS = 60
@@ -16,7 +18,7 @@ def sketch(sequence: str, coordinates: np.ndarray, on_lattice: bool, width: int)
     if cells[:, 0].max() >= width or cells[:, 1].max() >= MOST_ROWS:
         return None
     canvas = np.full(cells.max(axis=0) + 1, " ")
-    for start, end in zip(cells, cells[1:], strict=False):
+    for start, end in itertools.pairwise(cells):
         across, up = end - start
         slope = np.degrees(np.arctan2(2 * up, across)) % 180
         stroke = "-/|\\-"[int((slope + 22.5) // 45)]

@@ -1,6 +1,7 @@
 """Hosts any class: in this process, or as Ray actors. Only this package imports Ray, and only once it is needed."""
 
 import contextlib
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -45,7 +46,7 @@ def open_runtime(workers: int | None = None, address: str | None = None) -> Iter
             if not ray.is_initialized():
                 stack.callback(ray.shutdown)
                 with own_sigterm_handler():
-                    ray.init(address=address, logging_level="error", log_to_driver=False)
+                    ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
             free = int(ray.available_resources().get("CPU", 0))
             if free < (workers or 1):
                 raise InputError(f"The cluster has {free} free cores, and this needs {workers or 1}.")

@@ -48,15 +48,9 @@ class Workspace(NamedTuple):
 
 
 def workspace(length: int, dimensions: int) -> Workspace:
-    return Workspace(
-        *(lanes.empty(length, dimensions) for _ in range(4)),
-        *(lanes.empty(HISTORY, length, dimensions) for _ in range(2)),
-        lanes.empty(length),
-        lanes.empty(2, dimensions),
-        lanes.empty(HISTORY),
-        lanes.empty(HISTORY),
-        lanes.empty(6),
-    )
+    chain, history = (length, dimensions), (HISTORY, length, dimensions)
+    shapes = [*[chain] * 4, history, history, (length,), (2, dimensions), (HISTORY,), (HISTORY,), (6,)]
+    return Workspace(*(lanes.empty(*shape) for shape in shapes))
 
 
 @inline
