@@ -36,7 +36,7 @@ def _gene_distances(genes: np.ndarray, span: np.ndarray, wraps: np.ndarray, unor
             total = 0.0
             for gene in range(genes.shape[1]):
                 gap = abs(scaled[fish, gene] - scaled[other, gene])
-                total += float(gap > 0) if unordered[gene] else 2 * min(gap, 1 - gap) if wraps[gene] else gap
+                total += 1.0 * (gap > 0) if unordered[gene] else 2 * min(gap, 1 - gap) if wraps[gene] else gap
             distances[fish, other] = distances[other, fish] = total / genes.shape[1]
     return distances
 
