@@ -38,6 +38,14 @@ class RayRuntime(Runtime):
         self.actors = [self._start(cores=1) for _ in range(workers)]
         self.coordinator: Any = None
         self.workers = workers
+        self.dead: set[str | None] = set()
+
+    def refresh(self) -> bool:
+        dead, self.dead = self.dead, set()
+        self.actors = [self._start(cores=1) if actor._actor_id.hex() in dead else actor for actor in self.actors]
+        if self.coordinator and self.coordinator._actor_id.hex() in dead:
+            self.coordinator = None
+        return bool(dead)
 
     def _start(self, cores: int) -> Any:
         return self.actor_class.options(num_cpus=cores, enable_task_events=False).remote()
@@ -59,6 +67,7 @@ class RayRuntime(Runtime):
         try:
             return ray.get(future)
         except (RayActorError, ObjectLostError) as error:
+            self.dead.add(getattr(error, "actor_id", None))
             raise WorkerLostError(str(error)) from error
         except RayTaskError as error:
             # The user's own exception, with the worker's traceback behind it.

@@ -1,16 +1,33 @@
 """What every runtime does: host objects on workers, and carry calls to them."""
 
+import time
 from abc import ABC, abstractmethod
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from ray_fold.errors import InputError
 
 Item = TypeVar("Item")
 Handle = Any
 Future = Any
 
+BRIEF_SECONDS = 0.5
+MOST_LOSSES = 5
+"""Work that loses its worker this many times running is taken to be what kills it."""
+
 
 class WorkerLostError(RuntimeError):
     """A worker, or its node, died. What it hosted is gone; `Runtime.refresh` replaces it if it can."""
+
+
+@dataclass
+class _Job:
+    item: Any
+    handle: Handle = None
+    sent: float = 0.0
+    losses: int = 0
 
 
 class _Caller:
@@ -46,15 +63,35 @@ class Runtime(ABC):
         return False
 
     def map(self, function: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[tuple[Item, Any]]:
-        """Each item with its result, in the order of finishing. Every worker is kept busy with one queued behind."""
-        handles = [self.place(worker, _Caller) for worker in range(self.workers)]
-        free, running, waiting = handles * (2 if self.remote else 1), {}, iter(items)
+        """Each item with its result, in the order of finishing. An item is drawn only when a worker can take it.
+
+        The items of a lost worker run again on another, so `function` must be safe to repeat.
+        """
+        waiting = (_Job(item) for item in items)
+        again: deque[_Job] = deque()
+        running: dict[Future, _Job] = {}
+        handles: list[Handle] = []
+        depth = 1
         while True:
-            for handle, item in zip(list(free), waiting, strict=False):
-                running[self.call(handle, "call", function, item)] = free.pop(0), item
-            if not running:
+            if self.refresh() or not handles:
+                handles = [self.place(worker, _Caller) for worker in range(self.workers)]
+            load = Counter(job.handle for job in running.values())
+            for handle in [handle for level in range(depth) for handle in handles if load[handle] <= level]:
+                if job := again.popleft() if again else next(waiting, None):
+                    job.handle, job.sent = handle, time.monotonic()
+                    running[self.call(handle, "call", function, job.item)] = job
+            if not running and handles:
                 return
             for future in self.wait(list(running), 0.5):
-                handle, item = running.pop(future)
-                free.append(handle)
-                yield item, self.result(future)
+                job = running.pop(future)
+                try:
+                    value = self.result(future)
+                except WorkerLostError as error:
+                    job.losses += 1
+                    if job.losses >= MOST_LOSSES:
+                        raise InputError(f"One piece of work lost its worker {job.losses} times: {error}") from error
+                    again.append(job)
+                    continue
+                # A second item behind each hides the round trip, but a long one would wait there while others idle.
+                depth = 2 if self.remote and time.monotonic() - job.sent < BRIEF_SECONDS else 1
+                yield job.item, value

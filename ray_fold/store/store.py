@@ -1,6 +1,7 @@
 """A store: a folder of Parquet datasets, on disk or at a URI that pyarrow knows."""
 
 import contextlib
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,10 +10,12 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
 from pyarrow import fs
 
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
+from ray_fold.store.leases import Lease
 from ray_fold.store.tables import FORMAT_VERSION, TABLES, VERSION_KEY
 
 Rows = Sequence[Mapping[str, Any]]
@@ -30,6 +33,28 @@ class Store:
                 self.filesystem, self.root = fs.FileSystem.from_uri(self.location)
             else:
                 self.filesystem, self.root = fs.LocalFileSystem(), Path(location).expanduser().absolute().as_posix()
+        self.is_local = isinstance(self.filesystem, fs.LocalFileSystem)
+        self._leases: list[Lease] = []
+
+    @contextlib.contextmanager
+    def lock(self, kind: str, key: str) -> Iterator[None]:
+        """Keep other commands off one run, experiment or sweep. The lock of a killed command frees itself."""
+        path = f"{self.root}/.locks/{kind}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        refusal = InputError(f"Another command is working on the {kind} {key!r} in {self.location}.")
+        with contextlib.ExitStack() as stack:
+            with self._explaining("write to"):
+                if self.is_local:
+                    try:
+                        stack.enter_context(FileLock(path, blocking=False))
+                    except Timeout:
+                        raise refusal from None
+                elif (lease := Lease(self.filesystem, path)).acquire():
+                    self._leases.append(lease)
+                    stack.callback(self._leases.remove, lease)
+                    stack.callback(lease.release)
+                else:
+                    raise refusal
+            yield
 
     def check_writable(self, *tables: str) -> None:
         for table in tables:
@@ -42,8 +67,10 @@ class Store:
 
     def write(self, table: str, key: str, rows: Rows) -> None:
         content, path = pa.Table.from_pylist(list(rows), TABLES[table]), self._path(table, key)
+        if any(lease.lost for lease in self._leases):
+            raise InputError(f"This command lost touch with {self.location}, and another has taken over its work.")
         with self._explaining("write to"):
-            if isinstance(self.filesystem, fs.LocalFileSystem):
+            if self.is_local:
                 _write_atomically(content, Path(path))
             else:
                 pq.write_table(content, path, filesystem=self.filesystem, compression="zstd")
