@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from ray_fold.api.results import FoldResult as FoldResult
     from ray_fold.api.results import Interrupted as Interrupted
     from ray_fold.api.scoring import score as score
+    from ray_fold.api.thermodynamics import thermo as thermo
 
 # Each is imported when first used, so that `import ray_fold` loads neither numba nor Ray.
 _EXPORTS = {
     "fold": "api.folding",
     "resume": "api.folding",
     "score": "api.scoring",
+    "thermo": "api.thermodynamics",
     "load": "api.loading",
     "FoldResult": "api.results",
     "Interrupted": "api.results",

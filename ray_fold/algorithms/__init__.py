@@ -10,11 +10,15 @@ ALGORITHMS = {
     "afsa": "afsa:School",
     "aco-afsa": "aco_afsa:Hybrid",
     "ga": "ga:Genetic",
+    "hmcaco": "hmcaco:FragmentColony",
     "metropolis": "metropolis:Metropolis",
     "annealing": "annealing:Annealing",
     "tempering": "tempering:Tempering",
     "multicanonical": "multicanonical:Multicanonical",
+    "smoothing": "smoothing:Smoothing",
+    "les": "les:LocallyEnhanced",
     "basin-hopping": "basin_hopping:BasinHopping",
+    "dynamics": "dynamics:Dynamics",
 }
 
 

@@ -1,7 +1,5 @@
 """Simulated annealing that learns where to be slow."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from ray_fold.algorithms.parameters import parameter
@@ -14,8 +12,6 @@ LONGEST_RUN = 100_000
 
 
 class AnnealingParameters(RangeParameters):
-    paper: ClassVar = RangeParameters.paper
-
     levels: int = parameter(20, "temperatures on the way down", 2, 1000, search=(8, 60), log=True)
     focus: float = parameter(0.8, "share of a run's steps that is spent by heat capacity, not evenly", 0, 1)
     growth: float = parameter(1.5, "how much longer each run is than the last", 1, 10, search=(1, 3))

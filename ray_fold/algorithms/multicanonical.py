@@ -31,7 +31,7 @@ class Multicanonical(Sampler):
         super().start(given)
         self.coldest, self.hottest = self.temperature_range
         self.width = 1.0 if self.model.discrete else self.coldest * np.sqrt(self.model.length) / 2
-        self.top = 0.0
+        self.top, self.gain = 0.0, self.parameters.gain
         self.bias, self.visited = np.zeros(1), np.ones(1, bool)
 
     def ensemble(self) -> Ensemble:
@@ -51,7 +51,7 @@ class Multicanonical(Sampler):
         if added := len(visits) - len(self.bias):
             self.bias, self.visited = np.pad(self.bias, (added, 0), "edge"), np.pad(self.visited, (added, 0))
         self.visited |= visits > 0
-        self.bias += self.parameters.gain * np.log1p(visits * self.visited.sum() / history.size)
+        self.bias += self.gain * np.log1p(visits * self.visited.sum() / history.size)
         # An energy that no fold has had yet would fall ever further behind, and trap the first walker to find it.
         knots = np.arange(len(self.bias))
         self.bias = np.interp(knots, knots[self.visited], self.bias[self.visited])
@@ -59,6 +59,9 @@ class Multicanonical(Sampler):
             self._limit_slope()
         self.bias -= self.bias[-1]
         self.model.meter.charge(0, 30_000)
+
+    def steady(self) -> None:
+        self.gain *= 0.75
 
     def _limit_slope(self) -> None:
         """Near a minimum ln g falls without end. Stop following it at half the coldest temperature."""

@@ -8,7 +8,7 @@ import numpy as np
 from ray_fold.algorithms.base import Algorithm, Relaxation
 from ray_fold.algorithms.parameters import Parameters, parameter
 from ray_fold.kernels.acceptance import Ensemble
-from ray_fold.models.base import Folds, Model, Random, Scored
+from ray_fold.models.base import Folds, Model, Random, Scored, Sweep
 
 ROUND_WORK = 400_000
 """A round is long enough to hide Python's share, and short enough for frequent swaps and updates."""
@@ -67,15 +67,21 @@ class Sampler(Algorithm):
     def adapt(self, history: np.ndarray) -> None:
         """Learn from a round's energies. Averages are only taken while this is not called."""
 
+    def steady(self) -> None:
+        """Adapt more gently from now on, as a measurement asks whenever its stages lengthen."""
+
     def start(self, given: Folds | None) -> None:
         super().start(given)
         folds = self.fresh(self.size)
         self.replicas = Scored(folds, self.model.score(folds))
 
+    def sweep(self, ensemble: Ensemble) -> Sweep:
+        stride = max(int(ROUND_WORK / (SAMPLES * self.size * self.model.move_work)), 1)
+        return self.model.sweep(self.replicas, ensemble, SAMPLES, stride, self.random)
+
     def sample(self) -> Round:
         ensemble = self.ensemble()
-        stride = max(int(ROUND_WORK / (SAMPLES * self.size * self.model.move_work)), 1)
-        history, lowest = self.model.sweep(self.replicas, ensemble, SAMPLES, stride, self.random)
+        history, lowest = self.sweep(ensemble)
         self.exchange()
         self.rounds += 1
         return Round(ensemble, history, lowest)

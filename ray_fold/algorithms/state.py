@@ -24,7 +24,7 @@ class Stateful:
             if isinstance(part := getattr(self, name, None), Stateful):
                 part.restore(value)
             else:
-                setattr(self, name, _revived(value))
+                setattr(self, name, revived(value))
 
 
 def _plain(name: str, value: Any) -> Any:
@@ -51,16 +51,17 @@ def _plain(name: str, value: Any) -> Any:
     )
 
 
-def _revived(value: Any) -> Any:
+def revived(value: Any) -> Any:
+    """An attribute's value from its saved form."""
     match value:
         case {"scored": parts}:
-            return Scored(*map(_revived, parts))
+            return Scored(*map(revived, parts))
         case {"tuple": parts}:
-            return tuple(map(_revived, parts))
+            return tuple(map(revived, parts))
         case {"dict": pairs}:
-            return {_revived(key): _revived(each) for key, each in pairs}
+            return {revived(key): revived(each) for key, each in pairs}
         case list():
-            return list(map(_revived, value))
+            return list(map(revived, value))
         case np.ndarray():
             # Arrays that came through Ray or from a file are read-only.
             return value.copy()

@@ -71,6 +71,7 @@ def _settings(value: Any) -> dict[str, dict[str, Any]]:
 
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Count = Annotated[int, BeforeValidator(_count), Field(gt=0, lt=2**63)]
+Settings = Annotated[dict[str, dict[str, Any]], BeforeValidator(_settings)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 
 
@@ -128,7 +129,7 @@ class Solver(Options):
     algorithm: str | None = None
     islands: Annotated[str | None, BeforeValidator(_mix)] = None
     topology: Topology | None = None
-    set: Annotated[dict[str, dict[str, Any]], BeforeValidator(_settings)] = Field(default_factory=dict)
+    set: Settings = Field(default_factory=dict)
     params: Path | None = None
     """A TOML file with a table an algorithm, and perhaps the first three fields. The fields themselves win."""
 

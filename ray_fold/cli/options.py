@@ -39,10 +39,13 @@ solver = _together(
     click.option("--params", metavar="FILE.toml", help="Parameters from a file, as a sweep writes it."),
     click.option("--topology", help="Who reads whose elites: board, ring or none.  [default: board]"),
 )
-budget = _together(
+effort = _together(
     click.option("--time", metavar="TIME", help="Stop after this long a search, such as 30s or 2h."),
     click.option("--epochs", metavar="N", help="Stop after N epochs."),
     click.option("--evaluations", metavar="N", help="Stop after N energies, gradients or moves."),
+)
+budget = _together(
+    effort,
     click.option(
         "--target", metavar="E", help="Stop at this energy; or at the best known (best); or below it (record)."
     ),

@@ -16,6 +16,8 @@ class Stop:
     target: float | None = None
     patience: int | None = None
     """Epochs without a lower energy."""
+    at_bound: bool = True
+    """Whether to stop at a fold that meets the model's lower bound."""
 
     def reason(self, ledger: Ledger, model: Model) -> str | None:
         if ledger.best is None:
@@ -23,7 +25,7 @@ class Stop:
         slack = 0.0 if model.discrete else model.resolution
         reached = {
             "target": self.target is not None and ledger.best.energy <= self.target + slack,
-            "optimal": ledger.best.energy <= model.lower_bound,
+            "optimal": self.at_bound and ledger.best.energy <= model.lower_bound,
             "epochs": self.epochs is not None and ledger.epochs >= self.epochs,
             "evaluations": self.evaluations is not None and ledger.evaluations >= self.evaluations,
             "patience": self.patience is not None and ledger.epochs - ledger.last_gain >= self.patience,

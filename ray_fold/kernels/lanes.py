@@ -177,10 +177,37 @@ def if_less(_: Any, left: Any, right: Any, yes: Any, no: Any) -> Any:
     return _widest(left, right, yes, no)(left, right, yes, no), _lanewise(emit)  # type: ignore[misc]
 
 
-@intrinsic
-def sqrt(_: Any, value: Any) -> Any:
+def _calling(name: str) -> Callable[..., Any]:
     def emit(builder: Any, register: Any) -> Any:
         kind = ir.FunctionType(_REGISTER, [_REGISTER])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32"), [register])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32"), [register]
+        )
 
-    return value(value), _lanewise(emit)
+    return _lanewise(emit)
+
+
+@intrinsic
+def sqrt(_: Any, value: Any) -> Any:
+    return value(value), _calling("sqrt")
+
+
+@intrinsic
+def floor(_: Any, value: Any) -> Any:
+    return value(value), _calling("floor")
+
+
+@intrinsic
+def gather(_: Any, table: Any, places: Any) -> Any:
+    """For each lane, the entry of a contiguous float32 table at that lane's whole number. Nothing is checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(table)(context, builder, values[0]).data
+        indices = builder.fptosi(builder.extract_value(values[1], 0), ir.VectorType(ir.IntType(32), WIDTH))
+        register = _REGISTER(ir.Undefined)
+        for lane in map(ir.IntType(32), range(WIDTH)):
+            pointer = builder.gep(data, [builder.extract_element(indices, lane)], source_etype=ir.FloatType())
+            register = builder.insert_element(register, builder.load(pointer, typ=ir.FloatType()), lane)
+        return cgutils.pack_array(builder, [register])
+
+    return LanesType(1)(table, places), generate

@@ -22,7 +22,7 @@ def sketch(sequence: str, coordinates: np.ndarray, on_lattice: bool, width: int)
         across, up = end - start
         slope = np.degrees(np.arctan2(2 * up, across)) % 180
         stroke = "-/|\\-"[int((slope + 22.5) // 45)]
-        count = abs(across) if stroke == "-" else abs(up)
+        count = abs(across) if stroke == "-" else max(abs(up), abs(across) // 2)
         canvas[tuple(np.rint(np.linspace(start, end, count + 1)).astype(int).T)] = stroke
     canvas[tuple(cells.T)] = [sequence[0].lower(), *sequence[1:]]
     return "\n".join("".join(line).rstrip() for line in canvas.T[::-1])

@@ -1,7 +1,5 @@
 """The AB energy and its gradient, for a fold in each lane."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ray_fold.kernels.compiler import inline, kernel, subroutine
@@ -10,7 +8,10 @@ from ray_fold.kernels.lanes import (
     Axes,
     Lanes,
     component,
+    floor,
+    gather,
     if_less,
+    load,
     load_vector,
     splat,
     sqrt,
@@ -18,36 +19,11 @@ from ray_fold.kernels.lanes import (
     total,
     vector,
 )
-from ray_fold.models.ab.definition import Variant
+from ray_fold.models.ab.curves import KNOT_SPACING, Curves
+from ray_fold.models.ab.terms import Terms
 
 HARD_CORE = 1e-3
 """A core so small that the energy is exact for any fold worth keeping, and finite in float32 for the rest."""
-
-
-class Terms(NamedTuple):
-    """A variant and a sequence, as kernels read them."""
-
-    axes: Axes
-    hydrophobic: np.ndarray
-    pairs: np.ndarray
-    """[kind of one residue, other residue] → 24 × (repulsion, attraction): the gradient's own factor."""
-    constant: float
-    neighbours: float
-    second_neighbours: float
-    framed: bool
-
-
-def tabulate(variant: Variant, hydrophobic: np.ndarray) -> Terms:
-    coefficients = 24 * np.array([variant.repulsion, variant.attraction], np.float32).T
-    return Terms(
-        tuple(range(variant.dimensions)),
-        hydrophobic,
-        np.ascontiguousarray(coefficients[hydrophobic + np.arange(2)[:, None]]),
-        variant.joint * (len(hydrophobic) - 2),
-        variant.neighbours,
-        variant.second_neighbours,
-        variant.framed,
-    )
 
 
 @inline
@@ -56,37 +32,71 @@ def dot(first: Lanes, second: Lanes) -> Lanes:
 
 
 @inline
-def bond_at(points: np.ndarray, index: int, axes: Axes) -> Lanes:
-    return load_vector(points, index + 1, axes) - load_vector(points, index, axes)
+def bond_between(points: np.ndarray, start: int, end: int, axes: Axes) -> Lanes:
+    return load_vector(points, end, axes) - load_vector(points, start, axes)
 
 
 @inline
-def add_bond_gradient(gradient: np.ndarray, index: int, change: Lanes, axes: Axes) -> None:
-    store(gradient, index, load_vector(gradient, index, axes) - change)
-    store(gradient, index + 1, load_vector(gradient, index + 1, axes) + change)
+def add_bond_gradient(gradient: np.ndarray, start: int, end: int, change: Lanes, axes: Axes) -> None:
+    store(gradient, start, load_vector(gradient, start, axes) - change)
+    store(gradient, end, load_vector(gradient, end, axes) + change)
 
 
 @inline
-def pair_energy(terms: Terms, points: np.ndarray, gradient: np.ndarray | None, core: float) -> Lanes:
-    """Below a squared distance of `core` a pair's energy goes on as a straight line in r²."""
-    axes, count = terms.axes, np.uintp(len(points))
-    outside, inside = splat(0), splat(0)
+def _measure_row(terms: Terms, points: np.ndarray, index: int, core: float) -> None:
+    """Note 1 / r², and the depth inside the core, for one bead and those after it.
+
+    As a loop of its own this keeps the slow division off the next loop's critical path, and saves a quarter.
+    """
+    point = load_vector(points, index, terms.axes)
+    for other in range(index + 2, len(points)):
+        separation = point - load_vector(points, other, terms.axes)
+        squared = dot(separation, separation)
+        clamped = if_less(core, squared, squared, core)
+        store(terms.scratch, 2 * other, 1 / clamped)
+        store(terms.scratch, 2 * other + 1, clamped - squared)
+
+
+@inline
+def _exact_pair(inverse: Lanes, depth: Lanes, repulsion: float, attraction: float) -> tuple[Lanes, Lanes, Lanes]:
+    """Six times a pair's energy; twice what the core adds, as a straight line in r²; and −E′(r) / r."""
+    inverse_fourth = inverse * inverse
+    inverse_sixth = inverse_fourth * inverse
+    balance = repulsion * inverse_sixth - attraction
+    slope = inverse_fourth * inverse_fourth * (repulsion * inverse_sixth + balance)
+    return inverse_sixth * balance, slope * depth, slope
+
+
+@inline
+def _tabulated_pair(inverse: Lanes, curve: np.ndarray) -> tuple[Lanes, Lanes, Lanes]:
+    """The same from a quadratic spline, which is flat beyond its last knot."""
+    reciprocal, last = sqrt(inverse), curve.shape[1] - 1
+    place = (1 / KNOT_SPACING) / reciprocal
+    knot = floor(if_less(place, last, place, last))
+    offset = (place - knot) * KNOT_SPACING
+    slope, half_curvature = gather(curve[1], knot), gather(curve[2], knot)
+    energy = gather(curve[0], knot) + offset * (slope + offset * half_curvature)
+    return 6 * energy, splat(0), (0 - slope - 2 * offset * half_curvature) * reciprocal
+
+
+@inline
+def _pair_energy(terms: Terms, points: np.ndarray, gradient: np.ndarray | None, core: float, curves: Curves) -> Lanes:
+    axes, outside, inside = terms.axes, splat(0), splat(0)
     for index in range(len(points) - 2):
-        point, coefficients = load_vector(points, index, axes), terms.pairs[terms.hydrophobic[index]]
+        _measure_row(terms, points, index, core)
+        point, coefficients = load_vector(points, index, axes), terms.pairs[terms.kinds[index]]
         push = vector(0, 0, 0, axes)
-        for other in range(np.uintp(index + 2), count):
-            separation = point - load_vector(points, other, axes)
-            squared = dot(separation, separation)
-            clamped = if_less(core, squared, squared, core)
-            inverse = 1 / clamped
-            inverse_fourth = inverse * inverse
-            inverse_sixth = inverse_fourth * inverse
-            balance = coefficients[other, 0] * inverse_sixth - coefficients[other, 1]
-            outside += inverse_sixth * balance
-            slope = inverse_fourth * inverse_fourth * (coefficients[other, 0] * inverse_sixth + balance)
-            inside += slope * (clamped - squared)
+        # An unsigned index spares numba the test for a negative one.
+        for other in range(np.uintp(index + 2), np.uintp(len(points))):
+            inverse, depth = load(terms.scratch, 2 * np.intp(other)), load(terms.scratch, 2 * np.intp(other) + 1)
+            if curves is None:
+                energy, excess, slope = _exact_pair(inverse, depth, coefficients[other, 0], coefficients[other, 1])
+            else:
+                energy, excess, slope = _tabulated_pair(inverse, curves[terms.kinds[index] + terms.kinds[other]])
+            outside += energy
+            inside += excess
             if gradient is not None:
-                force = slope * separation
+                force = slope * (point - load_vector(points, other, axes))
                 push += force
                 store(gradient, other, load_vector(gradient, other, axes) + force)
         if gradient is not None:
@@ -95,49 +105,47 @@ def pair_energy(terms: Terms, points: np.ndarray, gradient: np.ndarray | None, c
 
 
 @inline
-def bend_energy(points: np.ndarray, gradient: np.ndarray | None, gap: int, weight: float, axes: Axes) -> Lanes:
-    """weight × Σ bond[i] · bond[i + gap]"""
-    energy = splat(0)
-    for index in range(len(points) - 1 - gap if weight else 0):
-        bond, later = bond_at(points, index, axes), bond_at(points, index + gap, axes)
-        energy += dot(bond, later)
+def _bend_energy(terms: Terms, points: np.ndarray, gradient: np.ndarray | None) -> Lanes:
+    axes, beads, energy = terms.axes, terms.bends, splat(0)
+    for bend in range(len(beads)):
+        start, end, later_start, later_end = beads[bend, 0], beads[bend, 1], beads[bend, 2], beads[bend, 3]
+        bond = bond_between(points, start, end, axes)
+        weighted = terms.bend_weights[bend] * bond_between(points, later_start, later_end, axes)
+        energy += dot(bond, weighted)
         if gradient is not None:
-            add_bond_gradient(gradient, index, weight * later, axes)
-            add_bond_gradient(gradient, index + gap, weight * bond, axes)
-    return weight * energy
+            add_bond_gradient(gradient, start, end, weighted, axes)
+            add_bond_gradient(gradient, later_start, later_end, terms.bend_weights[bend] * bond, axes)
+    return energy
 
 
 @inline
-def frame_energy(points: np.ndarray, gradient: np.ndarray | None, axes: Axes) -> Lanes:
-    """Σ (1 − cos azimuth) / 4, with the cheaper azimuth for every bond after the second."""
-    cosines = component(bond_at(points, 1, axes), 0)
-    if gradient is not None:
-        add_bond_gradient(gradient, 1, vector(-0.25, 0, 0, axes), axes)
-    for index in range(2, len(points) - 1):
-        bond = bond_at(points, index, axes)
+def _frame_energy(terms: Terms, points: np.ndarray, gradient: np.ndarray | None) -> Lanes:
+    """−Σ cos(azimuth) / 4 from the second bond on, with the cheaper azimuth for every bond after that."""
+    axes, energy = terms.axes, splat(0)
+    for index in range(1, len(terms.frame_weights)):
+        start, end = terms.bonds[index, 0], terms.bonds[index, 1]
+        bond = bond_between(points, start, end, axes)
         x, y = component(bond, 0), component(bond, 1)
         # The small term keeps a bond along z, which has no azimuth, from dividing by zero.
         inverse = 1 / (x * x + y * y + 1e-9)
-        signed = if_less(x, 0, -1, 1) * sqrt(inverse)
-        cosines += x * signed
+        factor = if_less(x, 0, 1 if index == 1 else -1, 1) * terms.frame_weights[index] * sqrt(inverse)
+        energy -= x * factor
         if gradient is not None:
-            add_bond_gradient(gradient, index, 0.25 * y * inverse * signed * vector(0 - y, x, 0, axes), axes)
-    return 0.25 * (len(points) - 2 - cosines)
+            add_bond_gradient(gradient, start, end, y * inverse * factor * vector(0 - y, x, 0, axes), axes)
+    return energy
 
 
 @subroutine
-def chain_energy(terms: Terms, points: np.ndarray, gradient: np.ndarray | None, core: float) -> Lanes:
-    """The energy of chains with unit bonds. `gradient`, if given, is set to its gradient in the points."""
-    axes = terms.axes
+def chain_energy(terms: Terms, points: np.ndarray, gradient: np.ndarray | None, core: float, curves: Curves) -> Lanes:
+    """The energy of chains with unit bonds. `gradient`, if given, is set to its gradient in the points.
+
+    Below a squared distance of `core` a pair's energy goes on as a straight line in r².
+    """
     if gradient is not None:
         for index in range(len(points)):
-            store(gradient, index, vector(0, 0, 0, axes))
-    energy = pair_energy(terms, points, gradient, core) + terms.constant
-    energy += bend_energy(points, gradient, 1, terms.neighbours, axes)
-    energy += bend_energy(points, gradient, 2, terms.second_neighbours, axes)
-    if len(axes) == 3 and terms.framed and len(points) > 2:
-        energy += frame_energy(points, gradient, axes)
-    return energy
+            store(gradient, index, vector(0, 0, 0, terms.axes))
+    energy = _pair_energy(terms, points, gradient, core, curves) + _bend_energy(terms, points, gradient)
+    return energy + _frame_energy(terms, points, gradient) + terms.constant
 
 
 @inline
@@ -155,22 +163,27 @@ def copy_out(points: np.ndarray, lane: int, fold: np.ndarray, axes: Axes) -> Non
 
 
 @subroutine
-def load_rigid(terms: Terms, folds: np.ndarray, first: int, points: np.ndarray) -> None:
-    """Fill the lanes from `folds[first:]`, repeating the last, with every bond set to unit length."""
-    axes = terms.axes
+def fill_lanes(folds: np.ndarray, first: int, points: np.ndarray, axes: Axes) -> None:
+    """Fill the lanes from `folds[first:]`, repeating the last fold if they run out."""
     for lane in range(WIDTH):
         copy_in(folds[min(first + lane, len(folds) - 1)], points, lane, axes)
+
+
+@subroutine
+def make_rigid(terms: Terms, points: np.ndarray) -> None:
+    """Give every bond unit length, and put the first two in the fixed frame if there is one."""
+    axes, framed = terms.axes, len(terms.frame_weights) > 0
     previous, point = load_vector(points, 0, axes), vector(0, 0, 0, axes)
     store(points, 0, point)
     for index in range(1, len(points)):
         current = load_vector(points, index, axes)
         bond, previous = current - previous, current
-        if terms.framed and index == 1:
+        if framed and index == 1:
             bond = vector(0, 1, 0, axes)
-        if terms.framed and index == 2:
+        if framed and index == 2:
             bond *= vector(1, 1, 0, axes)
         bond += vector(1e-15, 0, 0, axes)
-        point += bond / sqrt(dot(bond, bond))
+        point += bond * (1 / sqrt(dot(bond, bond)))
         store(points, index, point)
 
 
@@ -178,5 +191,6 @@ def load_rigid(terms: Terms, folds: np.ndarray, first: int, points: np.ndarray) 
 def score(terms: Terms, folds: np.ndarray, points: np.ndarray, gradient: np.ndarray | None, out: np.ndarray) -> None:
     """The energies of a batch, into `out`, a float32 array of whole rows of lanes."""
     for first in range(0, len(folds), WIDTH):
-        load_rigid(terms, folds, first, points)
-        store(out, first // WIDTH, chain_energy(terms, points, gradient, HARD_CORE))
+        fill_lanes(folds, first, points, terms.axes)
+        make_rigid(terms, points)
+        store(out, first // WIDTH, chain_energy(terms, points, gradient, HARD_CORE, None))

@@ -6,8 +6,8 @@ import numpy as np
 
 from ray_fold.kernels.compiler import kernel, subroutine
 from ray_fold.kernels.random import Stream, uniform, weighted
-from ray_fold.models.ab.energy import Terms
 from ray_fold.models.ab.geometry import UP, Vector, along, between, cross, get, inner, put, turned, unit
+from ray_fold.models.ab.terms import Terms
 
 SIGHT = 100
 """An ant weighs the energy with this many residues behind it, so that building a chain takes linear time."""
@@ -34,7 +34,7 @@ def to_angles(folds: np.ndarray, planar: bool, genes: np.ndarray) -> None:
 def _added_energy(terms: Terms, fold: np.ndarray, index: int, direction: Vector) -> float:
     """The pair energy that residue `index` adds if it follows the one before in `direction`."""
     x, y, z = along(get(fold, index - 1), direction, 1.0)
-    coefficients, energy = terms.pairs[terms.hydrophobic[index]], 0.0
+    coefficients, energy = terms.pairs[terms.kinds[index]], 0.0
     for other in range(np.uintp(max(index - SIGHT, 0)), np.uintp(index - 1)):
         squared = (x - fold[other, 0]) ** 2 + (y - fold[other, 1]) ** 2 + (z - fold[other, 2]) ** 2 + 1e-3
         inverse_sixth = 1 / (squared * squared * squared)
@@ -64,9 +64,10 @@ def _choose(
         math.cos(width),
         math.sin(width),
     )
+    stiffness = terms.bend_weights[0] if len(terms.bend_weights) else 0.0
     previous, lowest = between(fold, index - 2, index - 1), np.inf
     for choice in range(len(weights)):
-        odds[choice] = _added_energy(terms, fold, index, candidate) + terms.neighbours * inner(previous, candidate)
+        odds[choice] = _added_energy(terms, fold, index, candidate) + stiffness * inner(previous, candidate)
         lowest = min(lowest, odds[choice])
         candidate = turned(candidate, axis, cosine, sine)
     for choice in range(len(weights)):
@@ -89,7 +90,7 @@ def grow(
             if not planar:
                 torsion = genes[row, gene - 1]
                 if index == 2:
-                    torsion = math.pi if terms.framed else 0.0
+                    torsion = math.pi if len(terms.frame_weights) else 0.0
                 elif math.isnan(torsion):
                     # A torsion moves nothing until the bond is bent, so judge it at a bend from the trail.
                     tentative = _choose(terms, fold, index, direction, normal, weights[gene], 0.0, odds, stream)

@@ -7,13 +7,18 @@ from ray_fold.kernels import lanes
 from ray_fold.kernels.acceptance import Ensemble
 from ray_fold.kernels.lanes import WIDTH
 from ray_fold.kernels.random import new_stream
-from ray_fold.models.ab import contacts, definition, energy, growth, hops, relaxation, sampling
+from ray_fold.models.ab import contacts, definition, dynamics, energy, growth, hops, relaxation, sampling
+from ray_fold.models.ab.curves import Curves
+from ray_fold.models.ab.terms import Terms, tabulate
 from ray_fold.models.base import Folds, Model, Random, Scored, Sweep, Trail
 from ray_fold.models.space import Genes, Space
 
-SEARCHING = relaxation.Tolerance(slope=2e-3, strain=5e-3, steps=400)
-REPORTING = relaxation.Tolerance(slope=1e-7, strain=2e-7, steps=2000)
+SEARCHING = relaxation.Tolerance(slope=3e-2, strain=1e-2, steps=400, optimism=0.4, reach=0.6)
+ROUGH = SEARCHING._replace(slope=0.2, steps=60)
+REPORTING = relaxation.Tolerance(slope=1e-7, strain=2e-7, steps=2000, stiffness=300.0)
 
+MD = [80.0, 0.05]
+SH = [0.3, 80, 1.0, 1.7]
 SHORTEST_SLICE = 30_000_000
 """A relaxation that is paused forgets its curvature, so it is never paused after less work than this."""
 
@@ -29,23 +34,23 @@ class ABModel(Model):
         self.name, self.sequence = name, sequence
         self.variant = variant = definition.VARIANTS[name]
         self.hydrophobic = np.array([letter == "A" for letter in sequence], np.int64)
-        self.terms = energy.tabulate(variant, self.hydrophobic)
+        self.terms = tabulate(variant, self.hydrophobic)
         self.temperatures, self.hopping_temperature = variant.temperatures, variant.hopping_temperature
         length, dimensions = len(sequence), variant.dimensions
         self.space = Space([Genes("angles", "angle", max((length - 2) * (dimensions - 1), 1), -np.pi, np.pi)])
         self.planar = dimensions == 2
-        self.hop_odds = np.array([1, 1, 1, 1, 1, 1, 1, 1, 1, 0.5 * variant.framed])
+        self.hop_odds = np.array([1, 1, 1, 0, 0, 0, 2, 2, 0.5, 0.4 * variant.framed])
         self.largest_batch = max(16, 4_000_000 // length**2)
         if length == 2:
             self.lower_bound = 0.0
 
-        self._relaxation = relaxation.workspace(length, dimensions)
+        self._relaxation = relaxation.workspace(self.terms)
         self._sampling = sampling.workspace(length, dimensions)
         self._points = lanes.empty(length, dimensions)
         self._blind = Trail(np.ones((self.space.size, 1)), 0.0)
         self._pairs = length * length / 2
         self._energy_work = (0.5 * self._pairs + 3 * length) * dimensions
-        self._relaxation_work = 100 + (0.85 * self._pairs + 9 * length) * dimensions
+        self._relaxation_work = 100 + (1.25 * self._pairs + 12 * length) * dimensions
         self.move_work = 15 + self._energy_work / WIDTH
 
     def genes(self, folds: Folds) -> np.ndarray:
@@ -70,11 +75,19 @@ class ABModel(Model):
         return energies.ravel()[: len(folds)].astype(np.float64)
 
     def perturb(self, folds: Folds, random: Random) -> Folds:
-        folds = folds.copy()
-        if len(self.sequence) > 2:
-            hops.hop(folds, self.hydrophobic, self.planar, self.variant.framed, self.hop_odds, new_stream(random))
-        self.meter.charge(0, len(folds) * (150 + 10 * len(self.sequence)))
-        return folds
+        moved = folds.copy()
+        if self.length > 2:
+            hops.hop(moved, self.hydrophobic, self.planar, self.variant.framed, self.hop_odds, new_stream(random))
+        self.meter.charge(0, len(folds) * (150 + 10 * self.length))
+        # Dynamics costs the same for a part of a row of lanes as for all of it.
+        rows = int(SH[0] * len(folds) / WIDTH + random.random())
+        if len(chosen := random.permutation(len(folds))[: rows * WIDTH]):
+            heated = Scored(folds[chosen], np.empty(len(chosen)))
+            self.run_dynamics(
+                heated, self.hopping_temperature * random.uniform(SH[2], SH[3], len(chosen)), SH[1], random
+            )
+            moved[chosen] = heated.folds
+        return moved
 
     def relax_some(self, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int, random: Random) -> None:
         self._relax(SEARCHING, batch, ceilings, progress, max(work, SHORTEST_SLICE))
@@ -89,9 +102,18 @@ class ABModel(Model):
     ) -> None:
         limit = max(int(work / self._relaxation_work), 2)
         rounds, evaluations = relaxation.relax(
-            self.terms, self._relaxation, tolerance, *batch, ceilings, progress, limit
+            self.terms, None, self._relaxation, tolerance, *batch, ceilings, progress, limit
         )
         self.meter.charge(evaluations, rounds * self._relaxation_work)
+
+    def descend(self, beads: np.ndarray, surface: Terms, curves: Curves = None, effort: float = 1.0) -> None:
+        """Go most of the way down a reshaped energy, in place. `effort` scales the time allowed on a long chain."""
+        space = self._relaxation if surface is self.terms else relaxation.workspace(surface)
+        work = self._relaxation_work * (beads.shape[1] / self.length) ** 2 * (1 if curves is None else 3)
+        unused = np.empty(len(beads)), np.full(len(beads), np.inf), np.zeros(len(beads), np.int64)
+        limit = max(int(effort * SHORTEST_SLICE / work), 2)
+        rounds, evaluations = relaxation.relax(surface, curves, space, ROUGH, beads, *unused, limit)
+        self.meter.charge(evaluations, rounds * work)
 
     def sweep(self, replicas: Scored, ensemble: Ensemble, samples: int, stride: int, random: Random) -> Sweep:
         count = len(replicas.folds)
@@ -99,6 +121,12 @@ class ABModel(Model):
         sampling.sweep(self.terms, self._sampling, *replicas, ensemble, stride, new_stream(random), history, *lowest)
         self.meter.charge(history.size * stride, _rows(replicas.folds) * WIDTH * samples * stride * self.move_work)
         return Sweep(history, lowest)
+
+    def run_dynamics(self, replicas: Scored, temperatures: np.ndarray, steps: int, random: Random) -> None:
+        """Move the replicas in place by molecular dynamics."""
+        steps = min(steps, max(int(SHORTEST_SLICE / (_rows(replicas.folds) * self._relaxation_work)), 1))
+        dynamics.run(self.terms, self._relaxation, *replicas, temperatures, steps, new_stream(random), *MD)
+        self.meter.charge(len(temperatures) * steps, _rows(replicas.folds) * (steps + 3) * 0.8 * self._relaxation_work)
 
     def distances(self, first: Folds, second: Folds) -> np.ndarray:
         self.meter.charge(0, self._pairs * (1.5 * (len(first) + len(second)) + len(first) * len(second) / 100))

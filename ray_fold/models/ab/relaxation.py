@@ -12,12 +12,17 @@ import numpy as np
 from ray_fold.kernels import lanes
 from ray_fold.kernels.compiler import inline, kernel, subroutine
 from ray_fold.kernels.lanes import WIDTH, Axes, Lanes, if_less, load, load_vector, splat, sqrt, store, total, vector
-from ray_fold.models.ab.energy import Terms, add_bond_gradient, bond_at, chain_energy, copy_in, copy_out, dot
+from ray_fold.models.ab.curves import Curves
+from ray_fold.models.ab.energy import chain_energy, copy_in, copy_out
+from ray_fold.models.ab.springs import Tensions, add_springs, release, slack
+from ray_fold.models.ab.terms import Terms
 
 HISTORY = 4
 
 # Rows of Workspace.status, each a number a lane.
 ENERGY, SLOPE, STRAIN, FRESH, SCALE, REACH = range(6)
+# Why a lane is FRESH, and has to be scored where it stands before it moves on.
+NEW, RETENSIONED = 1, 2
 
 
 class Tolerance(NamedTuple):
@@ -26,7 +31,7 @@ class Tolerance(NamedTuple):
     slope: float
     strain: float
     steps: int
-    stiffness: float = 150.0
+    stiffness: float = 50.0
     core: float = 0.85
     reach: float = 1.0
     margin: float = 0.3
@@ -40,55 +45,39 @@ class Workspace(NamedTuple):
     trial_gradient: np.ndarray
     steps: np.ndarray
     changes: np.ndarray
-    tensions: np.ndarray
-    frame_tensions: np.ndarray
     inverse_curvatures: np.ndarray
     projections: np.ndarray
     status: np.ndarray
+    tensions: Tensions
 
 
-def workspace(length: int, dimensions: int) -> Workspace:
-    chain, history = (length, dimensions), (HISTORY, length, dimensions)
-    shapes = [*[chain] * 4, history, history, (length,), (2, dimensions), (HISTORY,), (HISTORY,), (6,)]
-    return Workspace(*(lanes.empty(*shape) for shape in shapes))
-
-
-@inline
-def _springs(terms: Terms, work: Workspace, stiffness: float) -> tuple[Lanes, Lanes]:
-    """Add the constraints to the trial's gradient; return their energy, and the springs' part of it.
-
-    A lane whose FRESH is 2 first moves the load of its springs into the tensions.
-    """
-    axes, energy, strain = terms.axes, splat(0), splat(0)
-    shift = if_less(1, load(work.status, FRESH), stiffness, 0)
-    for index in range(len(work.trial) - 1):
-        bond = bond_at(work.trial, index, axes)
-        length = sqrt(dot(bond, bond) + 1e-12)
-        stretch = length - 1
-        tension = load(work.tensions, index) + shift * stretch
-        store(work.tensions, index, tension)
-        energy += tension * stretch
-        strain += stretch * stretch
-        add_bond_gradient(work.trial_gradient, index, (tension + stiffness * stretch) / length * bond, axes)
-    for index in range(min(2, len(work.trial) - 1) if terms.framed else 0):
-        astray = bond_at(work.trial, index, axes) * vector(1 - index, 0, 1, axes)
-        pull = load_vector(work.frame_tensions, index, axes) + shift * astray
-        store(work.frame_tensions, index, pull)
-        energy += dot(pull, astray)
-        strain += dot(astray, astray)
-        add_bond_gradient(work.trial_gradient, index, pull + stiffness * astray, axes)
-    strain *= 0.5 * stiffness
-    return energy + strain, strain
+def workspace(terms: Terms) -> Workspace:
+    chain = len(terms.kinds), len(terms.axes)
+    return Workspace(
+        points=lanes.empty(*chain),
+        gradient=lanes.empty(*chain),
+        trial=lanes.empty(*chain),
+        trial_gradient=lanes.empty(*chain),
+        steps=lanes.empty(HISTORY, *chain),
+        changes=lanes.empty(HISTORY, *chain),
+        inverse_curvatures=lanes.empty(HISTORY),
+        projections=lanes.empty(HISTORY),
+        status=lanes.empty(REACH + 1),
+        tensions=slack(terms),
+    )
 
 
 @subroutine
-def _try_step(terms: Terms, work: Workspace, tolerance: Tolerance, slot: int) -> None:
+def _try_step(terms: Terms, curves: Curves, work: Workspace, tolerance: Tolerance, slot: int) -> None:
     """Score the trial points, keep them where they are lower, and note the step in the history."""
     axes, status, length = terms.axes, work.status, len(work.points)
-    energy = chain_energy(terms, work.trial, work.trial_gradient, tolerance.core)
-    constraints, strain = _springs(terms, work, tolerance.stiffness)
-    energy += constraints
+    energy = chain_energy(terms, work.trial, work.trial_gradient, tolerance.core, curves)
     fresh, before = load(status, FRESH), load(status, ENERGY)
+    uptake = if_less(fresh, RETENSIONED, 0, 1)
+    constraints, strain = add_springs(
+        terms, work.trial, work.trial_gradient, work.tensions, tolerance.stiffness, uptake
+    )
+    energy += constraints
     # Near a minimum the change in energy drowns in float32 rounding, but the gradient still leads the way.
     limit = if_less(0, fresh, np.inf, before + 2e-6 * (length + sqrt(before * before)))
 
@@ -164,13 +153,10 @@ def _next_trial(work: Workspace, newest: int, reach: float, axes: Axes) -> None:
 @inline
 def _begin(work: Workspace, lane: int, fold: np.ndarray, axes: Axes) -> None:
     copy_in(fold, work.points, lane, axes)
-    for index in range(len(fold)):
-        work.tensions[index, lane] = 0
-    for axis in range(len(axes)):
-        work.frame_tensions[0, axis, lane] = work.frame_tensions[1, axis, lane] = 0
+    release(work.tensions, lane)
     for slot in range(HISTORY):
         work.inverse_curvatures[slot, lane] = 0
-    work.status[FRESH, lane], work.status[SCALE, lane] = 1, 2e-3
+    work.status[FRESH, lane], work.status[SCALE, lane] = NEW, 2e-3
 
 
 @inline
@@ -181,14 +167,21 @@ def _is_finished(status: np.ndarray, lane: int, tolerance: Tolerance, ceiling: f
         return True
     if strain > tolerance.strain:
         if slope < 2 * strain + tolerance.slope:
-            status[FRESH, lane] = 2
+            status[FRESH, lane] = RETENSIONED
         return False
     return slope < tolerance.slope or status[REACH, lane] < 1e-4
+
+
+@inline
+def _rigid_energy(energy: float, strain: float, tolerance: Tolerance) -> float:
+    """Rigid bonds cost what the springs hold, once more. Under much strain that estimate fails, and must err high."""
+    return energy + strain + 100 * max(strain - tolerance.strain, 0)
 
 
 @kernel
 def relax(
     terms: Terms,
+    curves: Curves,
     work: Workspace,
     tolerance: Tolerance,
     folds: np.ndarray,
@@ -211,8 +204,7 @@ def relax(
                     progress[fold] = -1
                 if progress[fold] < 0 or rounds == round_limit:
                     copy_out(work.points, lane, folds[fold], axes)
-                    # Rigid bonds cost what the springs hold, once more.
-                    energies[fold] = status[ENERGY, lane] + status[STRAIN, lane]
+                    energies[fold] = _rigid_energy(status[ENERGY, lane], status[STRAIN, lane], tolerance)
                     occupants[lane] = -1
             while occupants[lane] < 0 and waiting < len(folds) and rounds < round_limit:
                 if progress[waiting] >= 0:
@@ -222,10 +214,10 @@ def relax(
             if occupants[lane] >= 0:
                 busy += 1
             else:
-                status[FRESH, lane], status[SCALE, lane] = 1, 0
+                status[FRESH, lane], status[SCALE, lane] = NEW, 0
         if not busy:
             return rounds, evaluations
         _next_trial(work, (rounds - 1) % HISTORY, tolerance.reach, axes)
-        _try_step(terms, work, tolerance, rounds % HISTORY)
+        _try_step(terms, curves, work, tolerance, rounds % HISTORY)
         rounds += 1
         evaluations += busy

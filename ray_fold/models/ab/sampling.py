@@ -14,7 +14,8 @@ from ray_fold.kernels.acceptance import Ensemble, accepts, log_weight
 from ray_fold.kernels.compiler import inline, kernel, subroutine
 from ray_fold.kernels.lanes import WIDTH, Axes, Lanes, if_less, load, load_vector, sqrt, store, vector
 from ray_fold.kernels.random import Stream, below, bits, uniform
-from ray_fold.models.ab.energy import HARD_CORE, Terms, bond_at, chain_energy, copy_out, dot, load_rigid
+from ray_fold.models.ab.energy import HARD_CORE, bond_between, chain_energy, copy_out, dot, fill_lanes, make_rigid
+from ray_fold.models.ab.terms import Terms
 
 # Rows of Workspace.status, each a number a lane.
 ENERGY, TRIAL_ENERGY, ACCEPTED = range(3)
@@ -57,14 +58,14 @@ def _mirror(normal: Lanes, fixed: Lanes) -> Lanes:
 
 @subroutine
 def _propose(terms: Terms, work: Workspace, stream: Stream) -> None:
-    axes, bonds = terms.axes, len(work.points) - 1
-    first, kind = 1 + below(stream, bonds - 1) if terms.framed else below(stream, bonds), uniform(stream)
+    axes, bonds, framed = terms.axes, len(terms.bonds), len(terms.frame_weights) > 0
+    first, kind = 1 + below(stream, bonds - 1) if framed else below(stream, bonds), uniform(stream)
     end = bonds if kind < 0.3 else first + 1 if kind < 0.55 else min(first + 2 + below(stream, 4), bonds)
     fixed, cranking = vector(0, 0, 0, axes), kind >= 0.55 and end - first > 1
-    if terms.framed and first == 1:
+    if framed and first == 1:
         fixed, cranking = vector(0, 0, 1, axes), False
     elif cranking:
-        chord = load_vector(work.points, end, axes) - load_vector(work.points, first, axes)
+        chord = bond_between(work.points, first, end, axes)
         fixed = chord / sqrt(dot(chord, chord) + 1e-20)
 
     _draw_noise(work.noise, stream, axes)
@@ -77,7 +78,7 @@ def _propose(terms: Terms, work: Workspace, stream: Stream) -> None:
     point = load_vector(work.points, 0, axes)
     store(work.trial, 0, point)
     for index in range(bonds):
-        bond = bond_at(work.points, index, axes)
+        bond = bond_between(work.points, index, index + 1, axes)
         if first <= index < end:
             bond = _reflected(_reflected(bond, one), other)
         # One Newton step towards unit length stops rounding from piling up.
@@ -101,12 +102,13 @@ def sweep(
     axes, status = terms.axes, work.status
     for first in range(0, len(folds), WIDTH):
         used = min(WIDTH, len(folds) - first)
-        load_rigid(terms, folds, first, work.points)
-        store(status, ENERGY, chain_energy(terms, work.points, None, HARD_CORE))
+        fill_lanes(folds, first, work.points, axes)
+        make_rigid(terms, work.points)
+        store(status, ENERGY, chain_energy(terms, work.points, None, HARD_CORE, None))
         for move in range(history.shape[1] * stride):
             if len(work.points) > 2:
                 _propose(terms, work, stream)
-                store(status, TRIAL_ENERGY, chain_energy(terms, work.trial, None, HARD_CORE))
+                store(status, TRIAL_ENERGY, chain_energy(terms, work.trial, None, HARD_CORE, None))
                 for lane in range(used):
                     after = log_weight(ensemble, first + lane, np.float64(status[TRIAL_ENERGY, lane]))
                     before = log_weight(ensemble, first + lane, np.float64(status[ENERGY, lane]))
