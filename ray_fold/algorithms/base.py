@@ -9,6 +9,8 @@ from ray_fold.algorithms.parameters import Parameters
 from ray_fold.algorithms.state import Stateful
 from ray_fold.models.base import Folds, Model, Random, Scored
 
+MOST_OFFERED = 8
+
 
 class Algorithm(Stateful, ABC):
     """A search, whose docstring's first line is its summary. It knows nothing of Ray, files or clocks."""
@@ -24,6 +26,7 @@ class Algorithm(Stateful, ABC):
         self.model, self.parameters, self.random = model, parameters, random
         self.given: Folds | None = None
         self.lowest = np.inf
+        self.ties = 0
         self.news: Scored | None = None
 
     @property
@@ -40,7 +43,7 @@ class Algorithm(Stateful, ABC):
         """Do a batch, of about `work` where that can be chosen. The island calls again while work is left."""
 
     def offer(self) -> Scored | None:
-        """The best fold recorded, if it is new since the last offer."""
+        """The best folds recorded since the last offer, lowest first. The island posts one."""
         news, self.news = self.news, None
         return news
 
@@ -58,14 +61,20 @@ class Algorithm(Stateful, ABC):
         return folds
 
     def record(self, batch: Scored) -> bool:
-        """Keep the batch's best fold for the next offer, if it is the lowest since `forget`."""
-        best = batch.energies.argmin()
-        if not batch.energies[best] < self.lowest:
+        """Keep the batch's best folds for the next offer, if they are the lowest since `forget`. True on a real gain.
+
+        A search's energies are too rough to order minima within `least_gain` of each other. So such ties are offered
+        too, ever more rarely, for the island to polish.
+        """
+        least, margin = batch.energies.min(), self.model.least_gain
+        if not least < self.lowest + margin:
             return False
-        gained = batch.energies[best] < self.lowest - self.model.least_gain
-        self.lowest = float(batch.energies[best])
-        if self.news is None or self.lowest < self.news.energies[0]:
-            self.news = Scored(batch.folds[best : best + 1].copy(), np.array([self.lowest]))
+        gained, lower = least < self.lowest - margin, least < self.lowest
+        self.lowest, self.ties = min(self.lowest, float(least)), 0 if gained else self.ties + 1
+        if (lower or self.ties.bit_count() == 1) and (self.news is None or least < self.news.energies[0] + margin):
+            best = np.argsort(batch.energies, kind="stable")[:MOST_OFFERED]
+            best = best[batch.energies[best] <= least + margin]
+            self.news = Scored(batch.folds[best], batch.energies[best])
         return bool(gained)
 
     def forget(self) -> None:

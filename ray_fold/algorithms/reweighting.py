@@ -35,7 +35,7 @@ def combine(stages: list[dict[str, Any]], bin_width: float) -> Density:
 
 
 def _solve_mixture(log_weights: np.ndarray, shares: np.ndarray, visits: np.ndarray) -> np.ndarray:
-    """ln Σ share × weight / Z at each energy, with each ensemble's Z set so that it accounts for its share of visits."""
+    """ln Σ share × weight / Z at each energy, with each ensemble's Z set so that it explains its share of visits."""
     base = log_weights + np.log(shares)[:, None]
 
     def misfit(free_energies: np.ndarray) -> tuple[float, np.ndarray]:

@@ -92,7 +92,7 @@ def summarise(
     # Where the chain is frozen the heat capacity is tiny, and its relative error says nothing.
     if (vague := capacity_error > HEAT_CAPACITY_TOLERANCE * np.maximum(capacity, 0.1)).any():
         doubts.append(
-            f"The islands disagree on the heat capacity at T = {', '.join(f'{each:g}' for each in temperatures[vague])}."
+            f"Islands disagree on the heat capacity at T = {', '.join(f'{each:g}' for each in temperatures[vague])}."
         )
     logs = errors = None
     lattice = chain.family == "hp"
@@ -101,7 +101,7 @@ def summarise(
     if algorithm != "tempering":
         logs, errors = _log_density(densities, temperatures.max(), lattice)
         if lattice and max(errors.values(), default=np.inf) > LOG_DENSITY_TOLERANCE:
-            doubts.append("The islands disagree on the density of states.")
+            doubts.append("Islands disagree on the density of states.")
     return ThermoResult(
         run_id=run_id,
         name=chain.name,

@@ -136,7 +136,10 @@ def _plan(chain: Chain, temperatures: np.ndarray, options: ThermoOptions, worker
             raise InputError(f"Error bars need from 2 to {MOST_ISLANDS} islands, all {' or all '.join(SAMPLERS)}.")
     # The hot end has to melt the chain, whatever was asked for. On a lattice a flat histogram reaches every energy.
     span = {"coldest": temperatures.min(), "hottest": max(temperatures.max(), 2 * chain.build().temperatures[1])}
-    own = {"multicanonical": {"gain": 0.5} | ({"hottest": 1e9} if lattice else {}), "tempering": {"adapt_every": 32}}
+    own: dict[str, dict[str, Any]] = {
+        "multicanonical": {"gain": 0.5} | ({"hottest": 1e9} if lattice else {}),
+        "tempering": {"adapt_every": 32},
+    }
     name = names[0]
     [sampler] = plan_islands(chain, [name], options.set or {name: {}})
     settings = sampler.parameters.model_copy(

@@ -30,7 +30,7 @@ def rehearse(plan: Plan) -> None:
         elites = Scored(folds, model.score(folds))
         algorithm.take(elites)
         rank_by_niche(model, elites, model.niche)
-        model.exact_energy(model.coordinates(model.polish(folds[0]) if algorithm.relaxes else folds[0]))
+        model.exact_energy(model.coordinates(model.polish(folds) if algorithm.relaxes else folds[0]))
         _rehearsed.add(key)
 
 

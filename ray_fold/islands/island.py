@@ -61,11 +61,10 @@ class Island(Stateful):
         offered, model = self.algorithm.offer(), self.plan.model
         if offered is None:
             return None
-        fold, estimate = offered.folds[0], offered.energies[0]
+        estimate = offered.energies[0]
         if self.plan.topology != "ring" and estimate >= max(bulletin.threshold, self.lowest + model.least_gain):
             return None
-        if self.algorithm.relaxes:
-            fold = model.polish(fold)
+        fold = model.polish(offered.folds) if self.algorithm.relaxes else offered.folds[0]
         energy = model.exact_energy(model.coordinates(fold))
         model.meter.charge(0, 60_000 + 20 * model.length**2)
         self.lowest = min(self.lowest, energy)

@@ -144,9 +144,9 @@ class Model(ABC):
         """Rounded coordinates made exact again."""
         return self.coordinates(self.from_coordinates(coordinates))
 
-    def polish(self, fold: np.ndarray) -> np.ndarray:
-        """A relaxed fold, settled to the precision of a report."""
-        return fold
+    def polish(self, folds: Folds) -> np.ndarray:
+        """The lowest of some relaxed folds, which come best first, once settled to the precision of a report."""
+        return folds[0]
 
     def random(self, count: int, random: Random) -> Folds:
         return self.grow(np.full((count, self.space.size), np.nan), random)

@@ -15,10 +15,10 @@ from ray_fold.models.space import Genes, Space
 
 SEARCHING = relaxation.Tolerance(slope=3e-2, strain=1e-2, steps=400, optimism=0.4, reach=0.6)
 ROUGH = SEARCHING._replace(slope=0.2, steps=60)
-REPORTING = relaxation.Tolerance(slope=1e-7, strain=2e-7, steps=2000, stiffness=300.0)
+REPORTING = relaxation.Tolerance(slope=4e-6, strain=2e-6, steps=1500, stiffness=120.0)
 
 MD = [80.0, 0.05]
-SH = [0.3, 80, 1.0, 1.7]
+SH = [0.3, 80, 1.0, 1.7, 0.15]
 SHORTEST_SLICE = 30_000_000
 """A relaxation that is paused forgets its curvature, so it is never paused after less work than this."""
 
@@ -26,7 +26,7 @@ SHORTEST_SLICE = 30_000_000
 class ABModel(Model):
     family = "ab"
     resolution = 1e-4
-    least_gain = 5e-3
+    least_gain = 0.01
     niche = 0.08
 
     def __init__(self, name: str, sequence: str) -> None:
@@ -80,7 +80,7 @@ class ABModel(Model):
             hops.hop(moved, self.hydrophobic, self.planar, self.variant.framed, self.hop_odds, new_stream(random))
         self.meter.charge(0, len(folds) * (150 + 10 * self.length))
         # Dynamics costs the same for a part of a row of lanes as for all of it.
-        rows = int(SH[0] * len(folds) / WIDTH + random.random())
+        rows = int(SH[4 if self.variant.framed else 0] * len(folds) / WIDTH + random.random())
         if len(chosen := random.permutation(len(folds))[: rows * WIDTH]):
             heated = Scored(folds[chosen], np.empty(len(chosen)))
             self.run_dynamics(
@@ -92,10 +92,11 @@ class ABModel(Model):
     def relax_some(self, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int, random: Random) -> None:
         self._relax(SEARCHING, batch, ceilings, progress, max(work, SHORTEST_SLICE))
 
-    def polish(self, fold: np.ndarray) -> np.ndarray:
-        batch = Scored(fold[None].copy(), np.empty(1))
-        self._relax(REPORTING, batch, np.full(1, np.inf), np.zeros(1, np.int64), SHORTEST_SLICE)
-        return batch.folds[0]
+    def polish(self, folds: Folds) -> np.ndarray:
+        batch = Scored(folds.copy(), np.empty(len(folds)))
+        self._relax(REPORTING, batch, np.full(len(folds), np.inf), np.zeros(len(folds), np.int64), SHORTEST_SLICE)
+        candidates = np.concatenate([batch.folds, folds])
+        return candidates[self.score(candidates).argmin()]
 
     def _relax(
         self, tolerance: relaxation.Tolerance, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int

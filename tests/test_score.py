@@ -1,0 +1,101 @@
+import json
+
+import gemmi
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ray_fold
+from ray_fold.cli import main
+from tests import reference
+from tests.reference import AB_MODELS, HP_MODELS
+
+
+@pytest.fixture
+def score(tmp_path):
+    def run(text, **options):
+        (tmp_path / "fold.txt").write_bytes(text.encode())
+        [result] = ray_fold.score(tmp_path / "fold.txt", **options)
+        reference.assert_true(result)
+        return result.energy
+
+    return run
+
+
+@pytest.mark.parametrize("model", AB_MODELS + HP_MODELS)
+def test_our_json_and_exports_score_as_they_were_found(tmp_path, score, model):
+    found = ray_fold.fold("ABBABAABBBABAAB", model=model, islands="ga", epochs=12, seed=0, workers=1, store=tmp_path)
+    assert score(json.dumps(found.to_dict(), indent=2)) == pytest.approx(found.energy, abs=1e-9)
+    for suffix, rounding in (("xyz", 1e-6), ("pdb", 5e-3)):
+        found.export(tmp_path / f"fold.{suffix}")
+        assert score((tmp_path / f"fold.{suffix}").read_text()) == pytest.approx(found.energy, abs=rounding)
+
+    [chain] = gemmi.read_structure(str(tmp_path / "fold.pdb"))[0]
+    atoms = np.array([residue["CA"][0].pos.tolist() for residue in chain])
+    np.testing.assert_allclose(np.linalg.norm(np.diff(atoms, axis=0), axis=1), [3.8] * 14, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "text, options",
+    [
+        ("0 0\n1 0\n1 1\n0 1\n", {}),
+        ("\ufeffA square\r\nx,y,z\r\n0,0,0\r\n1,0,0\r\n\r\n1,1,0\r\n0,1,0\r\n", {}),
+        ("x;y\n0,5;0\n1,5;0\n1,5;1\n0,5;1\n", {}),
+        ("[[0, 0], [3.8, 0], [3.8, 3.8], [0, 3.8]]", {}),
+        ("rul\n", {}),
+        ("E N W", {}),
+        ("LL", {}),
+        ("FRR", {"notation": "relative"}),
+    ],
+)
+def test_each_way_to_write_a_lattice_fold(score, text, options):
+    assert score(text, sequence="HPPH", **options) == -1
+
+
+def test_angles_in_radians_and_degrees(score):
+    """Stillinger's table gives AAA a bend of 0.61866 π."""
+    assert score(f"{0.61866 * np.pi}", sequence="AAA") == pytest.approx(-0.65821, abs=1e-5)
+    assert score(f"{0.61866 * 180}", sequence="AAA") == pytest.approx(-0.65821, abs=1e-5)
+    assert score("2", sequence="AAA", notation="degrees") == pytest.approx(score(f"{np.radians(2)}", sequence="AAA"))
+
+
+@pytest.mark.parametrize(
+    "text, sequence, cause",
+    [
+        ("0 0\n1 0\n1 1\n0 1\n", None, "--sequence"),
+        ("0 0\n1 0\n1 2\n0 2\n", "HPPH", "from residue 2 to 3"),
+        ("0 0\n1 0\n0 0\n0 1\n", "HPPH", "overlap"),
+        ("0 0\n1 0\n0 0\n0 1\n", "ABBA", "same place"),
+        ("0 0\n1 0\n1 1\n", "HPPH", "4 residues"),
+        ("0 0 0\n1 0 0\n1 0 1\n0 0 1\n", "HPPH", "leaves the plane"),
+        ("0 0\n1 0\noops 1\n0 1\n", "HPPH", "oops"),
+        ('{"sequence": "HPPH", "coordinates": [[0, 0], [1], [1, 1], [0, NaN]]}', None, "must be numbers"),
+        ('{"sequence": "HPPH"', None, "not valid JSON"),
+        ("", "HPPH", "no fold"),
+    ],
+)
+def test_a_bad_fold_names_its_cause(score, text, sequence, cause):
+    with pytest.raises(ray_fold.InputError, match=cause):
+        score(text, sequence=sequence)
+
+
+def test_a_wrong_stated_energy_is_corrected_and_pointed_out(tmp_path):
+    fold = {"model": "hp2d", "sequence": "HPPH", "energy": -5, "coordinates": [[0, 0], [1, 0], [1, 1], [0, 1]]}
+    (tmp_path / "fold.json").write_text(json.dumps(fold))
+    outcome = CliRunner().invoke(main, ["score", str(tmp_path / "fold.json"), "--json"])
+    assert json.loads(outcome.stdout)["energy"] == -1
+    assert "stated -5" in outcome.stderr
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text('01.-e ,;\n[]{}":RLUDx', max_size=24), st.sampled_from(["HPPH", "ABA"]))
+def test_any_text_is_a_true_fold_or_a_message(tmp_path_factory, text, sequence):
+    (path := tmp_path_factory.getbasetemp() / "any.txt").write_text(text)
+    try:
+        folds = ray_fold.score(path, sequence=sequence)
+    except ray_fold.InputError:
+        return
+    for fold in folds:
+        reference.assert_true(fold)
