@@ -1,0 +1,1 @@
+"""Chains of hydrophobic (H) and polar (P) residues on a lattice (Dill 1985)."""
