@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 from ray_fold.errors import InputError
 
 if TYPE_CHECKING:
+    from ray_fold.algorithms.base import Algorithm as Algorithm
+    from ray_fold.algorithms.parameters import parameter as parameter
+    from ray_fold.algorithms.population import Population as Population
     from ray_fold.api.folding import fold as fold
     from ray_fold.api.folding import resume as resume
     from ray_fold.api.loading import load as load
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
     from ray_fold.api.results import Interrupted as Interrupted
     from ray_fold.api.scoring import score as score
     from ray_fold.api.thermodynamics import thermo as thermo
+    from ray_fold.models.base import Scored as Scored
 
 # Each is imported when first used, so that `import ray_fold` loads neither numba nor Ray.
 _EXPORTS = {
@@ -23,6 +27,10 @@ _EXPORTS = {
     "load": "api.loading",
     "FoldResult": "api.results",
     "Interrupted": "api.results",
+    "Algorithm": "algorithms.base",
+    "Population": "algorithms.population",
+    "parameter": "algorithms.parameters",
+    "Scored": "models.base",
 }
 
 __all__ = ["InputError", *_EXPORTS]

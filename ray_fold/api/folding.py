@@ -5,12 +5,12 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, overload
+from typing import Annotated, Any, overload
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from ray_fold.api.options import Budget, Options, Placement, Seed, Solver, draw_seed
+from ray_fold.api.options import Budget, ChosenAlgorithm, Options, Placement, Seed, Solver, draw_seed, one_or_many
 from ray_fold.api.outputs import numbered_outputs
 from ray_fold.api.results import FoldResult, Interrupted
 from ray_fold.api.rows import outcome_of
@@ -19,7 +19,7 @@ from ray_fold.api.session import Session
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
 from ray_fold.inputs.validation import validated
-from ray_fold.islands.mix import format_mix
+from ray_fold.islands.mix import choice_of, format_mix, origin_of
 from ray_fold.islands.plan import Plan
 from ray_fold.islands.search import Search
 from ray_fold.models import catalogue
@@ -38,10 +38,11 @@ class Presentation(Options):
 
 
 class ResumeOptions(Budget, Placement, Presentation):
-    pass
+    algorithm: Annotated[list[ChosenAlgorithm], BeforeValidator(one_or_many)] = Field(default_factory=list)
+    """The user's own algorithms in the run, named again."""
 
 
-class FoldOptions(ResumeOptions, Solver):
+class FoldOptions(Budget, Placement, Presentation, Solver):
     model: str | None = None
     alphabet: Alphabet = "auto"
     seed: Seed | None = None
@@ -71,7 +72,8 @@ def fold(inputs: PathLike | Sequence[PathLike], **options: Any) -> FoldResult | 
 def resume(run_id: str, **options: Any) -> FoldResult:
     """Carry an interrupted or finished run on. Budgets are totals; with none, the run's own still hold.
 
-    The keywords are time, epochs, evaluations, target, patience, workers, address, store, plot, export and progress.
+    The keywords are time, epochs, evaluations, target, patience, workers, address, store, plot, export and progress;
+    and algorithm, to name your own again.
     """
     [result] = resume_each(run_id, options)
     return result
@@ -94,7 +96,7 @@ def fold_each(inputs: Sequence[PathLike], given: dict[str, Any], only_one: bool 
             plan = dataclasses.replace(options.plan(chain, seed, session.workers), start=start)
             run_id = named_run_id(options.name, place, len(chains)) if options.name else new_run_id()
             if session.store.has("checkpoints", run_id):
-                run = Run.load(session.store, run_id)
+                run = Run.load(session.store, run_id, own=map(choice_of, plan.islands))
                 _require_same(run, plan, options)
                 run.extend(stop)
             else:
@@ -106,7 +108,7 @@ def resume_each(run_id: str, given: dict[str, Any]) -> Iterator[FoldResult]:
     options = validated(ResumeOptions, given)
     [outputs] = _outputs(options, [run_id])
     with Session(options, options.progress) as session:
-        run = Run.load(session.store, run_id)
+        run = Run.load(session.store, run_id, own=options.algorithm)
         session.store.check_writable(*RUN_TABLES)
         if not options.is_empty:
             run.extend(options.stop(run.search.plan.problem))
@@ -165,7 +167,7 @@ def _replay(search: Search, start: Path | None) -> str:
     assert isinstance(chain, Chain)
     benchmark = catalogue.named(chain.name)
     words = ["ray-fold", "fold", chain.name if benchmark and benchmark.sequence == chain.sequence else chain.sequence]
-    words += ["--model", chain.model, "--islands", format_mix([island.name for island in plan.islands])]
+    words += ["--model", chain.model, "--islands", format_mix([origin_of(choice_of(each)) for each in plan.islands])]
     words += ["--seed", str(plan.seed), "--epochs", str(search.ledger.epochs)]
     words += ["--topology", plan.topology] * (plan.topology != "board")
     words += ["--start", str(start or "FILE")] * (plan.start is not None)

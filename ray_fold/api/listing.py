@@ -5,7 +5,7 @@ from typing import Any, get_args
 from pydantic.fields import FieldInfo
 
 from ray_fold.algorithms import ALGORITHMS, built_in
-from ray_fold.islands.mix import DEFAULT_ISLANDS, default_mix, format_mix, suits
+from ray_fold.islands.mix import DEFAULT_ISLANDS, default_mix, format_mix, name_of, suits
 from ray_fold.models import catalogue
 from ray_fold.models.problem import MODELS, Chain, family_of
 
@@ -15,7 +15,7 @@ def models() -> list[dict[str, Any]]:
         {
             "name": name,
             "description": description,
-            "islands": format_mix(default_mix(Chain("", name, ""), None, DEFAULT_ISLANDS)),
+            "islands": format_mix([*map(name_of, default_mix(Chain("", name, ""), None, DEFAULT_ISLANDS))]),
         }
         for name, description in MODELS.items()
     ]

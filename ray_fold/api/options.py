@@ -8,11 +8,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike, read_text
-from ray_fold.islands.mix import DEFAULT_ISLANDS, canonical, default_mix, parse_mix, plan_islands
+from ray_fold.islands.mix import DEFAULT_ISLANDS, Choice, canonical, choose, choose_mix, default_mix, plan_islands
 from ray_fold.islands.plan import Plan, Topology
 from ray_fold.islands.stopping import Stop
 from ray_fold.models import catalogue
@@ -46,8 +46,8 @@ def _target(value: Any) -> Any:
     return value
 
 
-def _mix(value: Any) -> Any:
-    return ",".join(f"{name}:{count}" for name, count in value.items()) if isinstance(value, Mapping) else value
+def one_or_many(value: Any) -> Any:
+    return value if isinstance(value, list | tuple | range) else [value]
 
 
 def _settings(value: Any) -> dict[str, dict[str, Any]]:
@@ -73,6 +73,7 @@ Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Count = Annotated[int, BeforeValidator(_count), Field(gt=0, lt=2**63)]
 Settings = Annotated[dict[str, dict[str, Any]], BeforeValidator(_settings)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
+ChosenAlgorithm = Annotated[Choice, PlainValidator(choose)]
 
 
 def draw_seed() -> int:
@@ -87,7 +88,9 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, arbitrary_types_allowed=True
+    )
 
 
 class Budget(Options):
@@ -126,8 +129,8 @@ class Budget(Options):
 class Solver(Options):
     """Which islands search, and how."""
 
-    algorithm: str | None = None
-    islands: Annotated[str | None, BeforeValidator(_mix)] = None
+    algorithm: ChosenAlgorithm | None = None
+    islands: Annotated[list[Choice], PlainValidator(choose_mix)] | None = None
     topology: Topology | None = None
     set: Settings = Field(default_factory=dict)
     params: Path | None = None
@@ -154,8 +157,8 @@ class Solver(Options):
         return self
 
     def plan(self, problem: Problem, seed: int, workers: int = DEFAULT_ISLANDS) -> Plan:
-        names = default_mix(problem, self.algorithm, workers) if self.islands is None else parse_mix(self.islands)
-        return Plan(problem, plan_islands(problem, names, self.set), self.topology or "board", seed)
+        choices = self.islands or default_mix(problem, self.algorithm, workers)
+        return Plan(problem, plan_islands(problem, choices, self.set), self.topology or "board", seed)
 
 
 class Placement(Options):

@@ -10,9 +10,10 @@ from typing import Any
 from llvmlite import binding
 
 from ray_fold.api.results import Fold
-from ray_fold.islands.mix import format_mix
-from ray_fold.islands.plan import Plan
+from ray_fold.islands.mix import OwnIslandPlan, code_digests, format_mix
+from ray_fold.islands.plan import IslandPlan, Plan
 from ray_fold.islands.search import Search
+from ray_fold.islands.stopping import Stop
 from ray_fold.models.problem import Chain
 
 Row = dict[str, Any]
@@ -30,6 +31,25 @@ def _machine() -> Row:
 def parameters_of(plan: Plan) -> dict[str, dict[str, Any]]:
     """Every parameter of every algorithm in the plan."""
     return {island.name: island.parameters.model_dump(mode="json") for island in plan.islands}
+
+
+def form_of(plan: Plan) -> str:
+    """Whether the algorithms are as published, strengthened by us, or the user's own."""
+    return " + ".join(sorted({_form(island) for island in plan.islands}))
+
+
+def _form(island: IslandPlan) -> str:
+    parameters = island.parameters
+    if isinstance(island, OwnIslandPlan):
+        return "own"
+    if parameters.preset != "paper":
+        return "strengthened"
+    return "plain" if all(getattr(parameters, key) == value for key, value in parameters.paper.items()) else "altered"
+
+
+def budget_of(stop: Stop) -> str:
+    """The limits but the target, as JSON."""
+    return json.dumps({name: limit for name, limit in vars(stop).items() if limit is not None and name != "target"})
 
 
 def outcome_of(run_id: str, search: Search) -> Row:
@@ -58,6 +78,9 @@ def run_row(run_id: str, search: Search, workers: int) -> Row:
         "coordinates": outcome["coordinates"].tolist(),
         "topology": search.plan.topology,
         "parameters": json.dumps(parameters_of(search.plan)),
+        "code": json.dumps(code_digests(search.plan.islands)),
+        "form": form_of(search.plan),
+        "budget": budget_of(search.stop),
         "target": search.stop.target,
         "workers": workers,
         "finished": datetime.now(UTC),

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import secrets
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,7 +13,7 @@ from ray_fold.errors import InputError, nearest
 from ray_fold.islands.board import Bulletin, Elite
 from ray_fold.islands.crew import Snapshot
 from ray_fold.islands.ledger import Improvement, Ledger, Migration
-from ray_fold.islands.mix import plan_islands
+from ray_fold.islands.mix import Choice, choose_again, code_digests, plan_islands
 from ray_fold.islands.plan import Plan
 from ray_fold.islands.search import Search
 from ray_fold.islands.stopping import Stop
@@ -59,8 +60,8 @@ class Run:
             self.store.write("runs", self.id, [run_row(self.id, search, workers)])
 
     @classmethod
-    def load(cls, store: Store, run_id: str, problem: Problem | None = None) -> "Run":
-        """A stored run, with the stop that it last had. A problem that is no chain has to be given again."""
+    def load(cls, store: Store, run_id: str, problem: Problem | None = None, own: Iterable[Choice] = ()) -> "Run":
+        """A stored run, with the stop that it last had. A user's algorithm or objective has to be given again."""
         if run_id not in (known := store.keys("checkpoints")):
             guess = nearest(run_id, known, cutoff=0.8)
             raise InputError(
@@ -68,7 +69,9 @@ class Run:
             )
         document = read_checkpoint(store, run_id)
         problem, described = problem or Chain(**document["problem"]), document["plan"]
-        islands = plan_islands(problem, described["islands"], described["parameters"])
+        islands = plan_islands(
+            problem, choose_again(described["islands"], described["code"], own), described["parameters"]
+        )
         plan = Plan(problem, islands, described["topology"], described["seed"], document["start"])
         epochs, states, bulletins = document["snapshot"]
         earlier, later = (Bulletin(epoch, _elites(elites), _elites(posts)) for epoch, elites, posts in bulletins)
@@ -82,7 +85,13 @@ class Run:
 def describe(plan: Plan) -> dict[str, Any]:
     """A plan's solver and seed, as plain data."""
     names = [island.name for island in plan.islands]
-    return {"islands": names, "parameters": parameters_of(plan), "topology": plan.topology, "seed": plan.seed}
+    return {
+        "islands": names,
+        "code": code_digests(plan.islands),
+        "parameters": parameters_of(plan),
+        "topology": plan.topology,
+        "seed": plan.seed,
+    }
 
 
 def _elites(rows: list[list[Any]]) -> list[Elite]:

@@ -8,6 +8,7 @@ from ray_fold.cli.printing import print_results
 
 @click.command("resume")
 @click.argument("run_id")
+@click.option("--algorithm", multiple=True, metavar="path.py:NAME", help="Your own algorithm in the run, named again.")
 @options.budget
 @options.placement
 @options.plot

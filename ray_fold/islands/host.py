@@ -6,7 +6,8 @@ from ray_fold.algorithms.niches import rank_by_niche
 from ray_fold.algorithms.state import State
 from ray_fold.islands.board import Bulletin, Report
 from ray_fold.islands.island import Island
-from ray_fold.islands.plan import Plan
+from ray_fold.islands.mix import OwnIslandPlan, plan_islands
+from ray_fold.islands.plan import IslandPlan, Plan
 from ray_fold.models.base import Scored
 
 REMEMBERED_WORK = 4_000_000
@@ -18,7 +19,7 @@ _rehearsed: set[object] = set()
 def rehearse(plan: Plan) -> None:
     """Compile or load every kernel that the plan needs, on a tiny problem, so that no search waits for one."""
     problem = plan.problem.rehearsal()
-    for island in plan.islands:
+    for island in _rehearsed_islands(plan):
         if (key := (problem, island.algorithm, island.parameters.model_dump_json())) in _rehearsed:
             continue
         model, random = problem.build(), np.random.default_rng(0)
@@ -32,6 +33,13 @@ def rehearse(plan: Plan) -> None:
         rank_by_niche(model, elites, model.niche)
         model.exact_energy(model.coordinates(model.polish(folds) if algorithm.relaxes else folds[0]))
         _rehearsed.add(key)
+
+
+def _rehearsed_islands(plan: Plan) -> list[IslandPlan]:
+    """A user's code never sees the tiny problem. Two of ours, which use all of a model's kernels, stand in for it."""
+    ours = [island for island in plan.islands if not isinstance(island, OwnIslandPlan)]
+    stand_ins = ["ga", "metropolis"] if len(ours) < len(plan.islands) else []
+    return [*ours, *plan_islands(plan.problem, stand_ins, {})]
 
 
 class Host:

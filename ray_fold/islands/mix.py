@@ -1,11 +1,14 @@
 """Which algorithm runs on each island, and with which parameters."""
 
 import itertools
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ray_fold.algorithms import ALGORITHMS, built_in
 from ray_fold.algorithms.base import Algorithm
+from ray_fold.algorithms.external import OwnAlgorithm, adopt_algorithm, load_algorithm, own_name
 from ray_fold.errors import InputError, unknown
 from ray_fold.inputs.validation import validated
 from ray_fold.islands.plan import IslandPlan
@@ -23,58 +26,126 @@ DEFAULT_MIXES = {
 Settings = Mapping[str, Mapping[str, Any]]
 """Algorithm → parameter → value."""
 
-
-def parse_mix(text: str) -> list[str]:
-    """`aco:2,ga` → aco, aco, ga."""
-    names: list[str] = []
-    for part in text.replace(" ", "").split(","):
-        name, _, count = part.rpartition(":")
-        if not (name and count.lstrip("-").isdecimal()):
-            name, count = part, "1"
-        if not name or len(count) > 6 or not 0 < int(count) <= MOST_ISLANDS - len(names):
-            raise InputError(
-                f"Cannot read the islands {text!r}: write them as aco:2,afsa:2, from 1 to {MOST_ISLANDS} in all."
-            )
-        names += [canonical(name)] * int(count)
-    return names
+Choice = str | OwnAlgorithm
+"""One of our algorithms by its name, or a user's that is already loaded. Planning from these never runs any code."""
 
 
-def format_mix(names: list[str]) -> str:
+@dataclass(frozen=True)
+class OwnIslandPlan(IslandPlan):
+    """It travels with its code, since a worker cannot import the class or its parameters."""
+
+    own: OwnAlgorithm
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _own_island, (self.own, self.parameters.model_dump())
+
+
+def _own_island(own: OwnAlgorithm, values: dict[str, Any]) -> OwnIslandPlan:
+    return OwnIslandPlan(own.name, own.algorithm, own.algorithm.Parameters(**values), own)
+
+
+def choose(given: Any) -> Choice:
+    """An algorithm as a user names it: ours, `module:name`, `path.py:name`, or a class."""
+    if isinstance(given, type):
+        return adopt_algorithm(given)
+    if isinstance(given, str):
+        return load_algorithm(given.strip()) if ":" in given else canonical(given)
+    if not isinstance(given, OwnAlgorithm):
+        raise InputError("Give an algorithm's name, module:name, path.py:name, or a class.")
+    return given
+
+
+def choose_mix(given: Any) -> list[Choice]:
+    """The islands that a user asked for: as text, or as a count for each algorithm."""
+    if not isinstance(given, str | Mapping):
+        raise InputError("Write the islands as aco:2,afsa:2.")
+    counts = list(given.items() if isinstance(given, Mapping) else map(_split_count, given.split(",")))
+    whole = all(kind != "" and isinstance(count, int) and count > 0 for kind, count in counts)
+    if not (counts and whole and sum(count for _, count in counts) <= MOST_ISLANDS):
+        raise InputError(f"Write the islands as aco:2,afsa:2, from 1 to {MOST_ISLANDS} in all.")
+    return [choice for kind, count in counts for choice in [choose(kind)] * count]
+
+
+def _split_count(part: str) -> tuple[str, int]:
+    counted = re.fullmatch(r"(.*?)\s*:\s*(-?\d{0,9})", part.strip())
+    return (counted[1], int(counted[2].rstrip("-") or 0)) if counted else (part.strip(), 1)
+
+
+def format_mix(names: Sequence[str]) -> str:
     return ",".join(f"{name}:{len(list(run))}" for name, run in itertools.groupby(names))
 
 
 def canonical(name: str) -> str:
-    return name.lower().replace("_", "-")
+    """The name under which an algorithm's settings are kept."""
+    plain = name.strip().lower().replace("_", "-")
+    return plain if plain in ALGORITHMS else own_name(name.strip().rpartition(":")[2])
 
 
-def default_mix(problem: Problem, algorithm: str | None, workers: int) -> list[str]:
+def name_of(choice: Choice) -> str:
+    return choice if isinstance(choice, str) else choice.name
+
+
+def choice_of(island: IslandPlan) -> Choice:
+    return island.own if isinstance(island, OwnIslandPlan) else island.name
+
+
+def origin_of(choice: Choice) -> str:
+    """How a command names the algorithm."""
+    return choice if isinstance(choice, str) else choice.origin or choice.name
+
+
+def class_of(choice: Choice) -> type[Algorithm]:
+    return built_in(choice) if isinstance(choice, str) else choice.algorithm
+
+
+def code_digests(islands: Sequence[IslandPlan]) -> dict[str, str]:
+    """What identifies the code of each user's algorithm among the islands."""
+    return {island.name: island.own.digest for island in islands if isinstance(island, OwnIslandPlan)}
+
+
+def choose_again(names: Sequence[str], digests: Mapping[str, str], given: Iterable[Choice]) -> list[Choice]:
+    """The islands of a stored run. A store holds no code, so the user has to name their own again."""
+    own = {choice.name: choice for choice in given if isinstance(choice, OwnAlgorithm)}
+    for name, digest in digests.items():
+        if name not in own:
+            raise InputError(f"This run uses your own algorithm {name!r}. Name it again: --algorithm path.py:Class.")
+        if own[name].digest != digest:
+            raise InputError(f"The code of {name!r} has changed since this run began, so the run cannot go on.")
+    return [own[name] if name in digests else name for name in names]
+
+
+def default_mix(problem: Problem, algorithm: Choice | None, workers: int) -> list[Choice]:
     """The same islands on up to eight workers, so that the result is too; beyond that, one a worker."""
     pattern = (
-        [canonical(algorithm)]
-        if algorithm
-        else parse_mix(DEFAULT_MIXES.get(problem.model) or DEFAULT_MIXES[problem.family])
+        [algorithm] if algorithm else choose_mix(DEFAULT_MIXES.get(problem.model) or DEFAULT_MIXES[problem.family])
     )
-    names = list(itertools.islice(itertools.cycle(pattern), min(max(DEFAULT_ISLANDS, workers), MOST_ISLANDS)))
-    return sorted(names, key=pattern.index)
+    choices = list(itertools.islice(itertools.cycle(pattern), min(max(DEFAULT_ISLANDS, workers), MOST_ISLANDS)))
+    return sorted(choices, key=pattern.index)
 
 
 def suits(algorithm: type[Algorithm], model: str, family: str) -> bool:
     return model in algorithm.suits or family in algorithm.suits
 
 
-def plan_islands(problem: Problem, names: list[str], settings: Settings) -> tuple[IslandPlan, ...]:
-    plans = {name: _plan_island(problem, name, settings) for name in dict.fromkeys(names)}
-    used = {*plans, *(name for plan in plans.values() for name in plan.algorithm.inherits)}
+def plan_islands(problem: Problem, choices: Sequence[Choice], settings: Settings) -> tuple[IslandPlan, ...]:
+    plans = {choice: _plan_island(problem, choice, settings) for choice in dict.fromkeys(choices)}
+    names = [plan.name for plan in plans.values()]
+    if len(set(names)) < len(names):
+        raise InputError(f"Two different algorithms are both called {max(names, key=names.count)!r}. Rename one.")
+    used = {*names, *(name for plan in plans.values() for name in plan.algorithm.inherits)}
     for name in settings.keys() - used:
+        if name not in ALGORITHMS:
+            raise unknown("algorithm", name, dict.fromkeys([*names, *ALGORITHMS]))
         # A file of parameters may cover more algorithms than one run uses, but none of it may be wrong.
         _parameters(name, built_in(name), settings[name])
     if settings and not used & settings.keys():
-        raise InputError(f"The parameters are for {', '.join(settings)}, but the islands are {format_mix(names)}.")
-    return tuple(plans[name] for name in names)
+        mix = format_mix([*map(name_of, choices)])
+        raise InputError(f"The parameters are for {', '.join(settings)}, but the islands are {mix}.")
+    return tuple(plans[choice] for choice in choices)
 
 
-def _plan_island(problem: Problem, name: str, settings: Settings) -> IslandPlan:
-    algorithm = built_in(name)
+def _plan_island(problem: Problem, choice: Choice, settings: Settings) -> IslandPlan:
+    name, algorithm = name_of(choice), class_of(choice)
     if not suits(algorithm, problem.model, problem.family):
         others = ", ".join(each for each in ALGORITHMS if suits(built_in(each), problem.model, problem.family))
         raise InputError(
@@ -84,7 +155,8 @@ def _plan_island(problem: Problem, name: str, settings: Settings) -> IslandPlan:
     for source in algorithm.inherits:
         _parameters(source, built_in(source), settings.get(source, {}))
         values |= settings.get(source, {})
-    return IslandPlan(name, algorithm, _parameters(name, algorithm, {**values, **settings.get(name, {})}))
+    plan = name, algorithm, _parameters(name, algorithm, {**values, **settings.get(name, {})})
+    return IslandPlan(*plan) if isinstance(choice, str) else OwnIslandPlan(*plan, choice)
 
 
 def _parameters(name: str, algorithm: type[Algorithm], values: Mapping[str, Any]) -> Any:

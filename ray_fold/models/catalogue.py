@@ -5,6 +5,9 @@ import functools
 import importlib.resources
 from typing import NamedTuple
 
+TUNED_ON: frozenset[tuple[str, str]] = frozenset()
+"""The (name, model) of each instance that the shipped defaults were tuned on. Reports say so."""
+
 
 class Benchmark(NamedTuple):
     name: str
