@@ -21,7 +21,7 @@ from ray_fold.api.thermo_results import ThermoResult, summarise
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
 from ray_fold.inputs.validation import validated
-from ray_fold.islands.mix import MOST_ISLANDS, default_mix, parse_mix, plan_islands
+from ray_fold.islands.mix import MOST_ISLANDS, default_mix, name_of, parse_mix, plan_islands
 from ray_fold.islands.plan import IslandPlan, Plan
 from ray_fold.islands.search import Search
 from ray_fold.islands.stopping import Stop
@@ -129,7 +129,7 @@ def _sample(session: Session, chain: Chain, temperatures: np.ndarray, options: T
 def _plan(chain: Chain, temperatures: np.ndarray, options: ThermoOptions, workers: int) -> Plan:
     lattice = chain.family == "hp"
     if options.islands is None:
-        names = default_mix(chain, options.algorithm or SAMPLERS[not lattice], workers)
+        names = [*map(name_of, default_mix(chain, options.algorithm or SAMPLERS[not lattice], workers))]
     else:
         names = parse_mix(options.islands)
         if len(names) < 2 or len({*names, options.algorithm or names[0]}) > 1 or names[0] not in SAMPLERS:

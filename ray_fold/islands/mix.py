@@ -59,16 +59,26 @@ def choose_mix(given: Any) -> list[Choice]:
     """The islands that a user asked for: as text, or as a count for each algorithm."""
     if not isinstance(given, str | Mapping):
         raise InputError("Write the islands as aco:2,afsa:2.")
-    counts = list(given.items() if isinstance(given, Mapping) else map(_split_count, given.split(",")))
+    kinds = parse_mix(given) if isinstance(given, str) else _repeated(list(given.items()))
+    choices = {kind: choose(kind) for kind in dict.fromkeys(kinds)}
+    return [choices[kind] for kind in kinds]
+
+
+def parse_mix(text: str) -> list[str]:
+    """`aco:2,mine.py:DE` → aco, aco, mine.py:DE. Nothing is loaded."""
+    counts = []
+    for part in text.split(","):
+        counted = re.fullmatch(r"(.*):\s*(-?\d{0,9})\s*", part)
+        name, count = (counted[1], int(counted[2].rstrip("-") or 0)) if counted else (part, 1)
+        counts.append((name.strip() if ":" in name else canonical(name), count))
+    return _repeated(counts)
+
+
+def _repeated(counts: list[tuple[Any, Any]]) -> list[Any]:
     whole = all(kind != "" and isinstance(count, int) and count > 0 for kind, count in counts)
     if not (counts and whole and sum(count for _, count in counts) <= MOST_ISLANDS):
         raise InputError(f"Write the islands as aco:2,afsa:2, from 1 to {MOST_ISLANDS} in all.")
-    return [choice for kind, count in counts for choice in [choose(kind)] * count]
-
-
-def _split_count(part: str) -> tuple[str, int]:
-    counted = re.fullmatch(r"(.*?)\s*:\s*(-?\d{0,9})", part.strip())
-    return (counted[1], int(counted[2].rstrip("-") or 0)) if counted else (part.strip(), 1)
+    return [kind for kind, count in counts for _ in range(count)]
 
 
 def format_mix(names: Sequence[str]) -> str:
