@@ -12,11 +12,15 @@ if TYPE_CHECKING:
     from ray_fold.api.folding import fold as fold
     from ray_fold.api.folding import resume as resume
     from ray_fold.api.loading import load as load
+    from ray_fold.api.minimizing import Minimum as Minimum
+    from ray_fold.api.minimizing import minimize as minimize
     from ray_fold.api.results import FoldResult as FoldResult
     from ray_fold.api.results import Interrupted as Interrupted
     from ray_fold.api.scoring import score as score
     from ray_fold.api.thermodynamics import thermo as thermo
     from ray_fold.models.base import Scored as Scored
+    from ray_fold.models.objective.problem import Objective as Objective
+    from ray_fold.models.space import Genes as Genes
 
 # Each is imported when first used, so that `import ray_fold` loads neither numba nor Ray.
 _EXPORTS = {
@@ -25,6 +29,10 @@ _EXPORTS = {
     "score": "api.scoring",
     "thermo": "api.thermodynamics",
     "load": "api.loading",
+    "minimize": "api.minimizing",
+    "Minimum": "api.minimizing",
+    "Objective": "models.objective.problem",
+    "Genes": "models.space",
     "FoldResult": "api.results",
     "Interrupted": "api.results",
     "Algorithm": "algorithms.base",

@@ -10,8 +10,8 @@ import numpy as np
 
 from ray_fold.algorithms.parameters import parameter
 from ray_fold.algorithms.population import Population, PopulationParameters
-from ray_fold.kernels.compiler import kernel
 from ray_fold.models.base import Folds, Scored
+from ray_fold.models.gene_distances import gene_distances
 
 FOLLOW, SWARM, PREY = range(3)
 
@@ -26,21 +26,6 @@ class SchoolParameters(PopulationParameters):
     hops: bool = parameter(True, "prey by the model's moves and copy whole stretches, not gene by gene", search=False)
 
 
-@kernel
-def _gene_distances(genes: np.ndarray, span: np.ndarray, wraps: np.ndarray, unordered: np.ndarray) -> np.ndarray:
-    """The mean difference of genes, each from 0 to 1. Angles wrap, and unordered values are the same or not."""
-    scaled = genes / np.maximum(span, 1e-300)
-    distances = np.zeros((len(genes), len(genes)))
-    for fish in range(len(genes)):
-        for other in range(fish):
-            total = 0.0
-            for gene in range(genes.shape[1]):
-                gap = abs(scaled[fish, gene] - scaled[other, gene])
-                total += 1.0 * (gap > 0) if unordered[gene] else 2 * min(gap, 1 - gap) if wraps[gene] else gap
-            distances[fish, other] = distances[other, fish] = total / genes.shape[1]
-    return distances
-
-
 class School(Population):
     """Fish follow better neighbours, swarm to their centre and prey on nearby folds, shunning crowds."""
 
@@ -53,7 +38,7 @@ class School(Population):
     def propose(self) -> Folds:
         model, space, energies = self.model, self.model.space, self.members.energies
         genes = model.genes(self.members.folds)
-        sees = _gene_distances(genes, space.span, space.wraps, space.unordered) < self.parameters.visual
+        sees = gene_distances(space, genes, genes) < self.parameters.visual
         np.fill_diagonal(sees, False)
         company = sees.sum(axis=1)
         roomy = company <= self.parameters.crowding * (self.size - 1)

@@ -91,12 +91,14 @@ class Relaxation(Stateful):
 
     def begin(self, folds: Folds, ceilings: np.ndarray | float = np.inf) -> None:
         self.batch = Scored(np.ascontiguousarray(folds), np.full(len(folds), np.inf))
-        self.ceilings, self.progress = np.full(len(folds), ceilings, np.float64), np.zeros(len(folds), np.int64)
+        self.ceilings, self.progress = np.full(len(folds), ceilings, np.float64), np.empty(0, np.int64)
 
     def advance(self, model: Model, work: int, random: Random) -> Scored:
         """Go on for about `work`, and return the batch as it stands. Once it is done, `batch` is None again."""
         batch = self.batch
         assert batch is not None
+        if not self.progress.size:
+            self.progress = model.unrelaxed(len(batch.folds))
         model.relax_some(batch, self.ceilings, self.progress, work, random)
         if self.progress.max() < 0:
             self.batch = None

@@ -54,7 +54,8 @@ class Sampler(Algorithm):
     @property
     def temperature_range(self) -> tuple[float, float]:
         """The user's ends, or the model's. An end that the user left out gives way to one that they set."""
-        (cold, hot), coldest, hottest = self.model.temperatures, self.parameters.coldest, self.parameters.hottest
+        cold, hot = self.model.temperature_range(self.replicas.energies)
+        coldest, hottest = self.parameters.coldest, self.parameters.hottest
         low, high = sorted((coldest or min(cold, hottest or cold), hottest or max(hot, coldest or hot)))
         return low, high
 

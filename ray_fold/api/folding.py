@@ -42,11 +42,14 @@ class ResumeOptions(Budget, Placement, Presentation):
     """The user's own algorithms in the run, named again."""
 
 
-class FoldOptions(Budget, Placement, Presentation, Solver):
-    model: str | None = None
-    alphabet: Alphabet = "auto"
+class RunOptions(Budget, Placement, Solver):
     seed: Seed | None = None
     name: str | None = Field(None, min_length=1)
+
+
+class FoldOptions(RunOptions, Presentation):
+    model: str | None = None
+    alphabet: Alphabet = "auto"
     start: Path | None = None
 
 
@@ -97,7 +100,7 @@ def fold_each(inputs: Sequence[PathLike], given: dict[str, Any], only_one: bool 
             run_id = named_run_id(options.name, place, len(chains)) if options.name else new_run_id()
             if session.store.has("checkpoints", run_id):
                 run = Run.load(session.store, run_id, own=map(choice_of, plan.islands))
-                _require_same(run, plan, options)
+                require_same(run, plan, options)
                 run.extend(stop)
             else:
                 run = Run(run_id, Search(plan, stop), session.store)
@@ -130,7 +133,7 @@ def _start(path: Path | None, chain: Chain) -> np.ndarray | None:
     return np.stack([model.from_coordinates(each.coordinates) for each in read_folds(path, of=chain)])
 
 
-def _require_same(run: Run, wanted: Plan, options: FoldOptions) -> None:
+def require_same(run: Run, wanted: Plan, options: RunOptions) -> None:
     """A name resumes only the same search. What the user left to chance or to the cores stays as it was."""
     stored = run.search.plan
     if options.islands is None:

@@ -49,6 +49,7 @@ class Run:
             "problem": dataclasses.asdict(plan.problem) if isinstance(plan.problem, Chain) else None,
             "plan": describe(plan),
             "start": plan.start,
+            "genes": plan.model.space.outline(),
             "stop": dataclasses.asdict(search.stop),
             "ledger": vars(search.ledger),
             "snapshot": search.snapshot._replace(states=list(search.snapshot.states.items())),  # type: ignore[arg-type]
@@ -68,11 +69,15 @@ class Run:
                 f"The store {store.location} has no run {run_id!r}." + (f" Did you mean {guess!r}?" if guess else "")
             )
         document = read_checkpoint(store, run_id)
+        if problem is None and document["problem"] is None:
+            raise InputError(f"Run {run_id} minimised a function. Resume it by giving minimize name={run_id!r}.")
         problem, described = problem or Chain(**document["problem"]), document["plan"]
         islands = plan_islands(
             problem, choose_again(described["islands"], described["code"], own), described["parameters"]
         )
         plan = Plan(problem, islands, described["topology"], described["seed"], document["start"])
+        if document["genes"] != plan.model.space.outline():
+            raise InputError(f"The store has a run named {run_id!r} with other genes. Choose another name.")
         epochs, states, bulletins = document["snapshot"]
         earlier, later = (Bulletin(epoch, _elites(elites), _elites(posts)) for epoch, elites, posts in bulletins)
         snapshot = Snapshot(epochs, dict(states), (earlier, later))

@@ -32,8 +32,11 @@ class Island(Stateful):
     def advance(self, epoch: int, bulletin: Bulletin) -> Report:
         began, meter = time.thread_time(), self.plan.model.meter
         evaluations, mark = meter.evaluations, meter.work
-        if epoch == 0:
-            self._start()
+        # Starting may score a batch, which has to wait where the first epoch allows no work.
+        if epoch == (0 if self.plan.work(0) else 1):
+            self.algorithm.start(self.plan.start)
+        if epoch == self.number == 0:
+            self._find_a_fold()
         taken = self._take(bulletin.news_for(self.number, self.plan))
         self.credit += self.plan.work(epoch)
         while (left := self.credit - (meter.work - mark)) > 0:
@@ -44,13 +47,11 @@ class Island(Stateful):
         self.credit -= meter.work - mark
         return Report(self.number, post, taken, meter.evaluations - evaluations, time.thread_time() - began)
 
-    def _start(self) -> None:
-        """Start the algorithm, and see that the run has a fold to show from its first epoch on."""
+    def _find_a_fold(self) -> None:
+        """See that the run has a fold to show from its first epoch on."""
         model, given = self.plan.model, self.plan.start
-        self.algorithm.start(given)
-        if self.number == 0:
-            folds = model.random(1, self.random) if given is None else given
-            self.algorithm.record(Scored(folds, model.score(folds)))
+        folds = model.random(1, self.random) if given is None else given
+        self.algorithm.record(Scored(folds, model.score(folds)))
 
     def _take(self, news: list[Elite]) -> list[tuple[int, float]]:
         return (
@@ -65,7 +66,7 @@ class Island(Stateful):
         if self.plan.topology != "ring" and estimate >= max(bulletin.threshold, self.lowest + model.least_gain):
             return None
         fold = model.polish(offered.folds) if self.algorithm.relaxes else offered.folds[0]
-        energy = model.exact_energy(model.coordinates(fold))
+        energy = model.confirmed(fold, estimate)
         model.meter.charge(0, 60_000 + 20 * model.length**2)
         self.lowest = min(self.lowest, energy)
         return Elite(fold, energy, self.number, epoch)

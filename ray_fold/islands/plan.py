@@ -48,4 +48,4 @@ class Plan:
         cores, and a board that needs longer to hear them all.
         """
         longest = min(LONGEST_EPOCH * max(len(self.islands), 8) // 64, LONGEST_EPOCH)
-        return min(int(FIRST_EPOCH * 1.1 ** min(max(epoch - 10, 0), 100)), longest)
+        return self.model.epoch_work(epoch, min(int(FIRST_EPOCH * 1.1 ** min(max(epoch - 10, 0), 100)), longest))

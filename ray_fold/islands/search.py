@@ -22,6 +22,10 @@ class Watcher(Protocol):
         """Hear of progress, several times a second. Return True to interrupt the search."""
 
 
+class _AbandonedError(Exception):
+    """The search ended in the middle of an epoch."""
+
+
 class Search:
     """A plan being carried out.
 
@@ -63,9 +67,22 @@ class Search:
         ledger, model, self.searching = self.ledger, self.plan.model, True
         origin = time.monotonic() - ledger.wall_seconds
         checkpoint = ledger.wall_seconds + CHECKPOINT_SECONDS
+
+        def pulse() -> None:
+            """Islands in this process hold the loop up while they work, so a slow model calls in."""
+            ledger.wall_seconds = time.monotonic() - origin
+            self.reason = self.stop.reason(ledger, model)
+            self._heed(watch)
+            if self.reason:
+                raise _AbandonedError
+
         while self.reason is None and ledger.wall_seconds < pause:
             left = (self.stop.seconds or math.inf) - ledger.wall_seconds
-            outcome = crew.next_outcome(min(POLL_SECONDS, max(left, 0.01)), self.stop.epochs or math.inf)
+            try:
+                with model.pulsing(pulse):
+                    outcome = crew.next_outcome(min(POLL_SECONDS, max(left, 0.01)), self.stop.epochs or math.inf)
+            except _AbandonedError:
+                break
             ledger.wall_seconds = time.monotonic() - origin
             if outcome and crew.epochs > ledger.epochs:
                 ledger.enter(outcome, model.resolution)

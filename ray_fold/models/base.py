@@ -4,7 +4,9 @@ A batch of folds is one array whose first axis counts folds. Its other axes and 
 an algorithm may index, copy and concatenate folds, and reads them only through the model.
 """
 
+import contextlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -82,6 +84,8 @@ class Model(ABC):
 
     def __init__(self) -> None:
         self.meter = Meter()
+        self.pulse: Callable[[], None] = lambda: None
+        """A model that cannot bound the time of an operation calls this meanwhile. It may raise, to end the search."""
 
     @property
     def length(self) -> int:
@@ -116,8 +120,8 @@ class Model(ABC):
     def relax_some(self, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int, random: Random) -> None:
         """Lower the folds' energies in place, stopping after roughly `work`, to be called again until done.
 
-        `progress` (int64) starts at zero for each fold, and is −1 once it is relaxed and its energy is set. A fold
-        that is clearly going to end above its ceiling may be given up early, with an energy above that ceiling.
+        `progress` starts as `unrelaxed` gives it, and is all −1 once every fold is relaxed and its energy is set. A
+        fold that is clearly going to end above its ceiling may be given up early, with an energy above that ceiling.
         """
 
     @abstractmethod
@@ -140,6 +144,30 @@ class Model(ABC):
     def exact_energy(self, coordinates: np.ndarray) -> float:
         """The model's definition: plain float64, and the only energy that is ever reported. It charges nothing."""
 
+    def confirmed(self, fold: np.ndarray, estimate: float) -> float:
+        """The exact energy of a fold that the search scored at `estimate`."""
+        return self.exact_energy(self.coordinates(fold))
+
+    def unrelaxed(self, count: int) -> np.ndarray:
+        """The progress of `count` folds whose relaxation has not begun."""
+        return np.zeros(count, np.int64)
+
+    def temperature_range(self, energies: np.ndarray) -> tuple[float, float]:
+        """`temperatures`, for a search whose first folds have these energies."""
+        return self.temperatures
+
+    def epoch_work(self, epoch: int, usual: int) -> int:
+        """An island's work in an epoch."""
+        return usual
+
+    @contextlib.contextmanager
+    def pulsing(self, pulse: Callable[[], None]) -> Iterator[None]:
+        quiet, self.pulse = self.pulse, pulse
+        try:
+            yield
+        finally:
+            self.pulse = quiet
+
     def snap(self, coordinates: np.ndarray) -> np.ndarray:
         """Rounded coordinates made exact again."""
         return self.coordinates(self.from_coordinates(coordinates))
@@ -154,7 +182,7 @@ class Model(ABC):
     def relax(self, folds: Folds, random: Random) -> Scored:
         """Relaxed copies of the folds."""
         batch = Scored(folds.copy(), np.full(len(folds), np.inf))
-        ceilings, progress = np.full(len(folds), np.inf), np.zeros(len(folds), np.int64)
+        ceilings, progress = np.full(len(folds), np.inf), self.unrelaxed(len(folds))
         while (progress >= 0).any():
             self.relax_some(batch, ceilings, progress, 100_000_000, random)
         return batch

@@ -50,6 +50,11 @@ class Space:
         # Each whole value owns an interval of width one, so that all are equally likely.
         self.span = self.high - self.low + self.whole
 
+    def outline(self) -> str:
+        """The kinds and bounds of the genes, as text that is equal for equal spaces."""
+        groups = [f"{each.size} {each.kind} from {float(each.low)} to {float(each.high)}" for each in self.groups]
+        return ", ".join(groups) + " as a mask" * bool(self.mask)
+
     def random(self, count: int, random: np.random.Generator) -> np.ndarray:
         return self.from_fractions(random.random((count, self.size)))
 
@@ -64,6 +69,12 @@ class Space:
             turns = np.floor((genes - self.low) / np.where(self.wraps, self.span, np.inf))
             genes = genes - turns * self.span
         return np.clip(np.where(self.whole, np.rint(genes), genes), self.low, self.high)
+
+    def expressed(self, genes: np.ndarray) -> np.ndarray:
+        """Copies of chromosomes, with 0 for each gene whose bit of the mask is off."""
+        shown, bits = genes.copy(), self.mask.size if self.mask else 0
+        shown[:, :bits] *= genes[:, self.size - bits :]
+        return shown
 
     def difference(self, target: np.ndarray, origin: np.ndarray) -> np.ndarray:
         """The shortest way from `origin` to `target`, gene by gene."""

@@ -71,7 +71,7 @@ class RayRuntime(Runtime):
             raise WorkerLostError(str(error)) from error
         except RayTaskError as error:
             # The user's own exception, with the worker's traceback behind it.
-            raise error.cause from RuntimeError(error.traceback_str)
+            raise error.cause from RuntimeError(str(error))
 
     def close(self) -> None:
         for actor in filter(None, [*self.actors, self.coordinator]):
