@@ -73,7 +73,7 @@ def test_bad_input_names_its_cause(text, cause):
     "content",
     [
         b">one first\nHPHP\nPH\n>two\nMKVLAAGW\n",
-        b"\xef\xbb\xbf>one\r\nhphp\r\n\r\nph\r\n>two\r\n1 mkvl aagw*\r\n",
+        b"\xef\xbb\xbf>one\r\n1 hphp\r\n\r\n5 ph 6\r\n>two\r\n1 mkvl aagw*\r\n",
         gzip.compress(b"a title\n; a comment\n>one\n(HP)2PH\n>two\nMKVLAAGW"),
         b"# two chains\nHPHPPH\n\nMKVLAAGW\n",
     ],

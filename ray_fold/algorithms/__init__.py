@@ -18,7 +18,6 @@ ALGORITHMS = {
     "smoothing": "smoothing:Smoothing",
     "les": "les:LocallyEnhanced",
     "basin-hopping": "basin_hopping:BasinHopping",
-    "dynamics": "dynamics:Dynamics",
 }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ray_fold.algorithms.base import Algorithm, Relaxation
 from ray_fold.algorithms.parameters import Parameters, parameter
 from ray_fold.kernels.acceptance import Ensemble
-from ray_fold.models.base import Folds, Model, Random, Scored, Sweep
+from ray_fold.models.base import Folds, Model, Random, Scored
 
 ROUND_WORK = 400_000
 """A round is long enough to hide Python's share, and short enough for frequent swaps and updates."""
@@ -76,13 +76,10 @@ class Sampler(Algorithm):
         folds = self.fresh(self.size)
         self.replicas = Scored(folds, self.model.score(folds))
 
-    def sweep(self, ensemble: Ensemble) -> Sweep:
-        stride = max(int(ROUND_WORK / (SAMPLES * self.size * self.model.move_work)), 1)
-        return self.model.sweep(self.replicas, ensemble, SAMPLES, stride, self.random)
-
     def sample(self) -> Round:
         ensemble = self.ensemble()
-        history, lowest = self.sweep(ensemble)
+        stride = max(int(ROUND_WORK / (SAMPLES * self.size * self.model.move_work)), 1)
+        history, lowest = self.model.sweep(self.replicas, ensemble, SAMPLES, stride, self.random)
         self.exchange()
         self.rounds += 1
         return Round(ensemble, history, lowest)

@@ -34,8 +34,10 @@ def _fasta_records(text: str) -> Iterator[Record]:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
     lines = re.sub(r"^[ \t]*([;#].*)?", "", text, flags=re.MULTILINE)
+    # The parser drops spaces, which are all that tell a position number from a count.
+    lines = re.sub(r"(?<!\S)\d+(?!\S)", r",\g<0>,", lines)
     for number, (title, sequence) in enumerate(SimpleFastaParser(io.StringIO(lines)), start=1):
-        yield Record((title.split() or [f"record-{number}"])[0], sequence)
+        yield Record((title.split() or [f"record-{number}"])[0].strip(","), sequence)
 
 
 def _plain_records(text: str, path: Path) -> Iterator[Record]:
@@ -53,7 +55,7 @@ def _plain_records(text: str, path: Path) -> Iterator[Record]:
 
 def letters(record: Record) -> str:
     """A record's letters in upper case, without spaces, position numbers, gaps, breaks and terminators."""
-    text = re.sub(r"[\s\d*/.\-]", "", record.text)
+    text = re.sub(r"[\s\d*/.,\-]", "", record.text)
     if stray := re.search(r"[^A-Za-z]", text):
         raise InputError(f"{record.name} has {stray[0]!r} at position {stray.start() + 1}, which is not a residue.")
     if not text:

@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from ray_fold.kernels import lanes
 from ray_fold.kernels.lanes import store
-from ray_fold.models.ab.energy import chain_energy
 from ray_fold.models.ab import curves, energy
+from ray_fold.models.ab.energy import chain_energy
 from ray_fold.models.ab.model import ABModel
 from ray_fold.models.ab.notation import coordinates_from_angles
 from ray_fold.models.ab.terms import tabulate
@@ -76,7 +76,7 @@ def test_a_polished_fold_is_a_minimum_that_scipy_cannot_lower(model):
     def rigid_energy(flat):
         return model.exact_energy(model.coordinates(flat.reshape(start.shape)))
 
-    assert relaxed.energies.min() == pytest.approx(model.exact_energy(start), abs=0.1)
+    assert model.exact_energy(start) < relaxed.energies.min() + 0.01
     assert minimize(rigid_energy, start.ravel()).fun == pytest.approx(model.exact_energy(start), abs=5e-5)
 
 
@@ -121,7 +121,7 @@ def test_a_chain_with_copies_has_the_mean_energy_of_its_single_chains(model, fir
 def test_descending_a_table_of_the_true_pair_energy_keeps_a_true_minimum():
     model, random = ABModel("ab2d", SEQUENCE), np.random.default_rng(0)
     minima = model.relax(loose_folds(model, 8), random)
-    shaken = (minima.folds + random.normal(0, 0.03, minima.folds.shape) * (1, 1, 0)).astype(np.float32)
+    shaken = (minima.folds + random.normal(0, 0.05, minima.folds.shape) * (1, 1, 0)).astype(np.float32)
     before = model.score(shaken)
     model.descend(shaken, model.terms, curves.splines(np.minimum(curves.pair_energies(model.variant), 50)))
     assert np.median(model.score(shaken) - minima.energies) < 0.2 < np.median(before - minima.energies)

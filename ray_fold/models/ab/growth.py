@@ -90,7 +90,7 @@ def grow(
             if not planar:
                 torsion = genes[row, gene - 1]
                 if index == 2:
-                    torsion = math.pi if len(terms.frame_weights) else 0.0
+                    torsion = 0.0 if abs(torsion) < math.pi / 2 else math.pi
                 elif math.isnan(torsion):
                     # A torsion moves nothing until the bond is bent, so judge it at a bend from the trail.
                     tentative = _choose(terms, fold, index, direction, normal, weights[gene], 0.0, odds, stream)
