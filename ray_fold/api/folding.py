@@ -14,7 +14,7 @@ from ray_fold.api.options import Budget, ChosenAlgorithm, Options, Placement, Se
 from ray_fold.api.outputs import numbered_outputs
 from ray_fold.api.results import FoldResult, Interrupted
 from ray_fold.api.rows import outcome_of
-from ray_fold.api.runs import RUN_TABLES, Run, describe, named_run_id, new_run_id
+from ray_fold.api.runs import RUN_TABLES, Run, describe, named_run_id, new_run_id, require_run
 from ray_fold.api.session import Session
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
@@ -96,26 +96,31 @@ def fold_each(inputs: Sequence[PathLike], given: dict[str, Any], only_one: bool 
     with Session(options, options.progress) as session:
         session.store.check_writable(*RUN_TABLES)
         for place, (chain, stop, start) in enumerate(zip(chains, stops, starts, strict=True)):
-            plan = dataclasses.replace(options.plan(chain, seed, session.workers), start=start)
             run_id = named_run_id(options.name, place, len(chains)) if options.name else new_run_id()
-            if session.store.has("checkpoints", run_id):
-                run = Run.load(session.store, run_id, own=map(choice_of, plan.islands))
-                require_same(run, plan, options)
-                run.extend(stop)
-            else:
-                run = Run(run_id, Search(plan, stop), session.store)
-            yield _finish(session, run, *outputs[place], options.start)
+            with session.store.lock("run", run_id):
+                plan = dataclasses.replace(options.plan(chain, seed, session.workers), start=start)
+                if session.store.has("checkpoints", run_id):
+                    run = Run.load(session.store, run_id, own=map(choice_of, plan.islands))
+                    require_same(run, plan, options)
+                    run.extend(stop)
+                else:
+                    run = Run(run_id, Search(plan, stop), session.store)
+                result = _finish(session, run, *outputs[place], options.start)
+            yield result
 
 
 def resume_each(run_id: str, given: dict[str, Any]) -> Iterator[FoldResult]:
     options = validated(ResumeOptions, given)
     [outputs] = _outputs(options, [run_id])
     with Session(options, options.progress) as session:
-        run = Run.load(session.store, run_id, own=options.algorithm)
+        require_run(session.store, run_id)
         session.store.check_writable(*RUN_TABLES)
-        if not options.is_empty:
-            run.extend(options.stop(run.search.plan.problem))
-        yield _finish(session, run, *outputs, None)
+        with session.store.lock("run", run_id):
+            run = Run.load(session.store, run_id, own=options.algorithm)
+            if not options.is_empty:
+                run.extend(options.stop(run.search.plan.problem))
+            result = _finish(session, run, *outputs, None)
+        yield result
 
 
 def _outputs(options: Presentation, names: list[str]) -> list[tuple[Path | None, Path | None]]:
@@ -149,6 +154,8 @@ def require_same(run: Run, wanted: Plan, options: RunOptions) -> None:
 
 
 def _finish(session: Session, run: Run, plot: Path | None, export: Path | None, start: Path | None) -> FoldResult:
+    # An id that has been shown can be resumed, however soon the command is killed.
+    run.checkpoint()
     session.display.announce(run.id, run.search)
     session.carry_out(run.search, run.save)
     if run.search.ledger.best is None:

@@ -36,16 +36,40 @@ def named_run_id(name: str, place: int, inputs: int) -> str:
     return safe if inputs == 1 else f"{safe}.{place + 1}"
 
 
+def require_run(store: Store, run_id: str) -> None:
+    if run_id not in (known := store.keys("checkpoints")):
+        guess = nearest(run_id, known, cutoff=0.8)
+        raise InputError(
+            f"The store {store.location} has no run {run_id!r}." + (f" Did you mean {guess!r}?" if guess else "")
+        )
+
+
 @dataclasses.dataclass
 class Run:
     id: str
     search: Search
     store: Store
+    workers: int = 1
+    """Those that ran its latest epochs."""
+
+    def __post_init__(self) -> None:
+        self._epochs_saved = self.search.ledger.epochs
 
     def save(self, workers: int) -> None:
         """The checkpoint goes first and the run's own row last, so a crash between leaves only rows to redo."""
+        search = self.search
+        if search.ledger.epochs > self._epochs_saved:
+            self.workers, self._epochs_saved = workers, search.ledger.epochs
+        self.checkpoint()
+        for table, rows in history_rows(self.id, search).items():
+            self.store.write(table, self.id, rows)
+        if search.reason:
+            self.store.write("runs", self.id, [run_row(self.id, search, self.workers)])
+
+    def checkpoint(self) -> None:
         search, plan = self.search, self.search.plan
         document = {
+            "workers": self.workers,
             "problem": dataclasses.asdict(plan.problem) if isinstance(plan.problem, Chain) else None,
             "plan": describe(plan),
             "start": plan.start,
@@ -55,19 +79,10 @@ class Run:
             "snapshot": search.snapshot._replace(states=list(search.snapshot.states.items())),  # type: ignore[arg-type]
         }
         write_checkpoint(self.store, self.id, document)
-        for table, rows in history_rows(self.id, search).items():
-            self.store.write(table, self.id, rows)
-        if search.reason:
-            self.store.write("runs", self.id, [run_row(self.id, search, workers)])
 
     @classmethod
     def load(cls, store: Store, run_id: str, problem: Problem | None = None, own: Iterable[Choice] = ()) -> "Run":
         """A stored run, with the stop that it last had. A user's algorithm or objective has to be given again."""
-        if run_id not in (known := store.keys("checkpoints")):
-            guess = nearest(run_id, known, cutoff=0.8)
-            raise InputError(
-                f"The store {store.location} has no run {run_id!r}." + (f" Did you mean {guess!r}?" if guess else "")
-            )
         document = read_checkpoint(store, run_id)
         if problem is None and document["problem"] is None:
             raise InputError(f"Run {run_id} minimised a function. Resume it by giving minimize name={run_id!r}.")
@@ -81,7 +96,8 @@ class Run:
         epochs, states, bulletins = document["snapshot"]
         earlier, later = (Bulletin(epoch, _elites(elites), _elites(posts)) for epoch, elites, posts in bulletins)
         snapshot = Snapshot(epochs, dict(states), (earlier, later))
-        return cls(run_id, Search(plan, Stop(**document["stop"]), _ledger(document["ledger"]), snapshot), store)
+        search = Search(plan, Stop(**document["stop"]), _ledger(document["ledger"]), snapshot)
+        return cls(run_id, search, store, document["workers"])
 
     def extend(self, stop: Stop) -> None:
         self.search = Search(self.search.plan, stop, self.search.ledger, self.search.snapshot)

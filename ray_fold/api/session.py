@@ -38,18 +38,22 @@ class Session(contextlib.ExitStack):
     def runtime(self) -> Runtime:
         if self.started is None:
             with self.display.waiting("Starting Ray", shown=self.placement.workers != 1):
-                self.started = self.enter_context(open_runtime(self.placement.workers, self.placement.address))
+                opening = open_runtime(self.placement.workers, self.placement.address, self.display.say)
+                self.started = self.enter_context(opening)
         return self.started
 
     @functools.cached_property
     def workers(self) -> int:
-        return self.placement.workers or (self.runtime().workers if self.on_cluster else usable_cores())
+        return self.placement.workers or (self.runtime().capacity if self.on_cluster else usable_cores())
 
     def carry_out(self, search: Search, save: Callable[[int], None]) -> None:
         """Run a search to its end or to a signal. `save` is told the workers in use, at checkpoints and at the end."""
         rehearse(search.plan)
         runtime: Runtime = LocalRuntime()
         asked = self.started or self.on_cluster or self.placement.workers
+
+        def checkpoint(_: Search) -> None:
+            save(runtime.workers)
 
         def watch(search: Search) -> bool:
             self.display.update(search, runtime.workers)
@@ -60,10 +64,11 @@ class Session(contextlib.ExitStack):
                 if not asked:
                     # Starting Ray takes seconds, which a search with less than one to go would not win back.
                     brief = (search.stop.seconds or math.inf) <= search.ledger.wall_seconds + HEAD_START_SECONDS
-                    search.run(runtime, watch, pause_after=math.inf if brief else HEAD_START_SECONDS)
+                    stays = brief or len(search.plan.islands) == 1
+                    search.run(runtime, watch, checkpoint, math.inf if stays else HEAD_START_SECONDS)
                 if search.reason is None:
                     runtime = self.runtime()
-                    search.run(runtime, watch, lambda _: save(runtime.workers))
+                    search.run(runtime, watch, checkpoint)
             finally:
                 if search.ledger.best is not None:
                     search.reason = search.reason or "failed"

@@ -1,6 +1,7 @@
 """Folds, as the commands print them."""
 
 import json
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable
@@ -36,7 +37,8 @@ def print_results(results: Iterable["FoldResult"], as_json: bool) -> None:
             print_fold(result, as_json, _run_facts(result))
     except Interrupted as interruption:
         print_fold(interruption.result, as_json, _run_facts(interruption.result))
-        click.echo(f"Saved. Carry on with: ray-fold resume {interruption.result.run_id}", err=True)
+        words = ["ray-fold", "resume", interruption.result.run_id, "--store", interruption.result.store]
+        click.echo(f"Saved. Carry on with: {shlex.join(words)}", err=True)
         sys.exit(128 + interruption.signal_number)
 
 

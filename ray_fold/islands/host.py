@@ -1,5 +1,9 @@
 """The islands of one worker, which take turns on its core."""
 
+import threading
+import time
+from typing import NamedTuple
+
 import numpy as np
 
 from ray_fold.algorithms.niches import rank_by_niche
@@ -10,8 +14,8 @@ from ray_fold.islands.mix import OwnIslandPlan, plan_islands
 from ray_fold.islands.plan import IslandPlan, Plan
 from ray_fold.models.base import Scored
 
-REMEMBERED_WORK = 4_000_000
-"""Epochs shorter than this are cheaper to run again than to keep a copy of the state before them."""
+LAG = 2
+"""The epochs that may be in flight at once."""
 
 _rehearsed: set[object] = set()
 
@@ -42,6 +46,16 @@ def _rehearsed_islands(plan: Plan) -> list[IslandPlan]:
     return [*ours, *plan_islands(plan.problem, stand_ins, {})]
 
 
+class Stock(NamedTuple):
+    """Some islands after an epoch."""
+
+    states: dict[int, State]
+    seconds: dict[int, float]
+    """The time that each had taken on its host."""
+    cpu_seconds_ahead: float
+    """What their later epochs have cost so far."""
+
+
 class Host:
     def __init__(self, plan: Plan, states: dict[int, State | None], epochs: int) -> None:
         """Host the numbered islands, as they stood after `epochs` epochs."""
@@ -51,18 +65,37 @@ class Host:
         for island, state in zip(self.islands, states.values(), strict=True):
             if state is not None:
                 island.restore(state)
-        self.before: dict[int, State] | None = None
+        self.seconds, self.cpu_seconds = dict.fromkeys(states, 0.0), 0.0
+        self.earlier: dict[int, tuple[Stock, float]] = {}
+        """The stock and the CPU time before each of the last epochs begun, since a host runs ahead of the driver."""
+        self.turn = threading.Lock()
 
     def ready(self) -> None:
         """Returns once the islands are built and their kernels are loaded."""
 
     def advance(self, epoch: int, bulletin: Bulletin) -> list[Report]:
-        self.before = self.states(epoch) if self.plan.work(epoch) >= REMEMBERED_WORK else None
-        self.epochs = epoch + 1
-        return [island.advance(epoch, bulletin) for island in self.islands]
+        with self.turn:
+            self.earlier.pop(epoch - LAG, None)
+            if epoch:
+                self.earlier[epoch] = self._present_stock(), self.cpu_seconds
+            self.epochs = epoch + 1
+        reports = []
+        for island in self.islands:
+            began = time.perf_counter()
+            reports.append(island.advance(epoch, bulletin))
+            self.seconds[island.number] += time.perf_counter() - began
+            self.cpu_seconds += reports[-1].cpu_seconds
+        return reports
 
-    def states(self, epochs: int) -> dict[int, State] | None:
-        """The islands after `epochs` epochs, if that is still known. A host may be one epoch ahead of the driver."""
-        if epochs == self.epochs:
-            return {island.number: island.state() for island in self.islands}
-        return self.before if epochs == self.epochs - 1 else None
+    def stock(self, epochs: int) -> Stock | None:
+        """The islands after `epochs` complete epochs, if that is still known. It may be asked during `advance`."""
+        with self.turn:
+            if epochs == self.epochs:
+                return self._present_stock()
+            if epochs not in self.earlier:
+                return None
+            stock, cpu_seconds = self.earlier[epochs]
+            return stock._replace(cpu_seconds_ahead=self.cpu_seconds - cpu_seconds)
+
+    def _present_stock(self) -> Stock:
+        return Stock({island.number: island.state() for island in self.islands}, dict(self.seconds), 0.0)

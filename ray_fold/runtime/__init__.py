@@ -1,12 +1,10 @@
 """Hosts any class: in this process, or as Ray actors. Only this package imports Ray, and only once it is needed."""
 
 import contextlib
-import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from ray_fold.errors import InputError
 from ray_fold.runtime.base import Runtime, WorkerLostError
 from ray_fold.runtime.local import LocalRuntime
 
@@ -22,33 +20,43 @@ def usable_cores() -> int:
 
 def joins_cluster(workers: int | None, address: str | None) -> bool:
     """Whether these options mean a Ray that is already running."""
-    started = "ray" in sys.modules and sys.modules["ray"].is_initialized()
-    return bool(address or (workers != 1 and (started or os.environ.get("RAY_ADDRESS", "local") != "local")))
+    if address:
+        return address != "local"
+    return workers != 1 and (_caller_has_ray() or (os.environ.get("RAY_ADDRESS") or "local") != "local")
+
+
+def _caller_has_ray() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 @contextlib.contextmanager
-def open_runtime(workers: int | None = None, address: str | None = None) -> Iterator[Runtime]:
-    """The runtime that the options ask for. Without `workers` it has every core that it may use."""
+def open_runtime(
+    workers: int | None = None, address: str | None = None, say: Callable[[str], None] = lambda message: None
+) -> Iterator[Runtime]:
+    """The runtime that the options ask for. Without `workers` it has every core that it may use.
+
+    `say` hears of workers that are lost, found or waited for.
+    """
     cluster = joins_cluster(workers, address)
     if not cluster and (workers := workers or usable_cores()) == 1:
         yield LocalRuntime()
         return
 
-    import ray
-
     from ray_fold.runtime.actors import RayRuntime
-    from ray_fold.runtime.embedded import embedded_ray, own_sigterm_handler
+    from ray_fold.runtime.cluster import check_same_cluster, joined_cluster
+    from ray_fold.runtime.embedded import embedded_ray
+    from ray_fold.runtime.pool import Pool
 
     with contextlib.ExitStack() as stack:
-        if not cluster:
-            stack.enter_context(embedded_ray(workers or 1))
+        if borrowed := _caller_has_ray():
+            check_same_cluster(address)
+        elif cluster:
+            stack.enter_context(joined_cluster(address or os.environ["RAY_ADDRESS"]))
         else:
-            if not ray.is_initialized():
-                stack.callback(ray.shutdown)
-                with own_sigterm_handler():
-                    ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-            free = int(ray.available_resources().get("CPU", 0))
-            if free < (workers or 1):
-                raise InputError(f"The cluster has {free} free cores, and this needs {workers or 1}.")
-            workers = workers or free
-        yield stack.enter_context(contextlib.closing(RayRuntime(workers or 1)))
+            stack.enter_context(embedded_ray(workers or 1))
+        pool = Pool(workers, say, shared=cluster or borrowed)
+        if borrowed:
+            # Otherwise the actors end with our connection.
+            stack.callback(pool.dismiss)
+        pool.gather()
+        yield RayRuntime(pool)

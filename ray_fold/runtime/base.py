@@ -38,9 +38,18 @@ class _Caller:
 class Runtime(ABC):
     """Some workers, each with a core, and a coordinator without one. Each hosts one object at a time."""
 
-    workers: int
     remote: bool
     """Whether hosted objects live in other processes."""
+
+    @property
+    def workers(self) -> int:
+        """Those that can take work. Only `refresh` changes the number, and after a loss it may be 0."""
+        return 1
+
+    @property
+    def capacity(self) -> int:
+        """The workers that it has or is waiting for."""
+        return self.workers
 
     @abstractmethod
     def place(self, worker: int | None, factory: Callable[..., Any], *arguments: Any) -> Handle:
@@ -50,6 +59,10 @@ class Runtime(ABC):
     def call(self, handle: Handle, method: str, *arguments: Any) -> Future:
         """Queue a call. A host runs its calls in order, and an argument that is a future arrives as its result."""
 
+    def ask(self, handle: Handle, method: str, *arguments: Any) -> Future:
+        """A call that does not wait its turn. It may run on another thread, beside a queued one."""
+        return self.call(handle, method, *arguments)
+
     @abstractmethod
     def wait(self, futures: Sequence[Future], seconds: float) -> list[Future]:
         """Those of the futures that are done, as soon as one is or after about `seconds`."""
@@ -58,8 +71,11 @@ class Runtime(ABC):
     def result(self, future: Future) -> Any:
         """What the call returned. Its exception is raised here, and WorkerLostError if its host died."""
 
-    def refresh(self) -> bool:
-        """Drop dead workers and take on cores that have come free. True if the workers changed."""
+    def refresh(self, most: int | None = None, preparation: Callable[[], None] | None = None) -> bool:
+        """Drop dead workers and take on new ones, up to `most`. True if the workers changed.
+
+        A new worker counts only once it has run `preparation`, so that the others need not wait for it.
+        """
         return False
 
     def map(self, function: Callable[[Item], Any], items: Iterable[Item]) -> Iterator[tuple[Item, Any]]:

@@ -5,14 +5,19 @@ cloud metadata addresses. No public setting stops the second, so this module rea
 """
 
 import contextlib
-import logging
 import os
 import secrets
-import signal
+import sys
 import tempfile
-import threading
 from collections.abc import Iterator
+from typing import Any
 from unittest import mock
+
+from ray import _raylet
+from ray._private import node, ray_constants, services
+
+from ray_fold.errors import InputError
+from ray_fold.runtime.connection import connect, connection
 
 SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -21,51 +26,69 @@ SETTINGS = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_AUTH_MODE": "token",
     "RAY_DISABLE_DOCKER_CPU_WARNING": "1",
+    # By default workers give way to every other process, and are killed when others fill the memory.
+    "RAY_worker_niceness": "0",
+    "RAY_memory_monitor_refresh_ms": "0",
+    # Nothing reads these, and over a week they fill logs.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_enable_pipe_based_agent_to_parent_health_check": "1",
 }
 OBJECT_STORE_BYTES = 256 * 2**20
+AGENT_PORTS = ("metrics_agent_port", "metrics_export_port", "dashboard_agent_listen_port", "runtime_env_agent_port")
+NO_PORT = -1
 
 
 @contextlib.contextmanager
 def embedded_ray(cores: int) -> Iterator[None]:
-    # Imported before the settings change, so that Ray's constants keep the caller's values.
-    import ray
-    from ray._private import node, ray_constants
-    from ray._private.authentication_test_utils import reset_auth_token_state
-
-    with contextlib.ExitStack() as stack:
-        stack.callback(reset_auth_token_state)
-        stack.enter_context(mock.patch.dict(os.environ, SETTINGS, RAY_AUTH_TOKEN=secrets.token_hex(32)))
-        stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-        stack.enter_context(mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
-        reset_auth_token_state()
-        # Ray's sockets live here, and a socket's path may have only about a hundred bytes.
-        parent = "/tmp" if len(tempfile.gettempdir()) > 20 and os.name == "posix" else None
-        folder = stack.enter_context(
-            tempfile.TemporaryDirectory(prefix="fold-", dir=parent, ignore_cleanup_errors=True)
-        )
-        stack.callback(ray.shutdown, wait_for_processes=True)
-        unwanted = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), mock.DEFAULT)
-        with mock.patch.multiple(node.Node, **unwanted), own_sigterm_handler():
-            ray.init(
+    # Ray's sockets live here, and a socket's path may have only about a hundred bytes.
+    parent = "/tmp" if len(tempfile.gettempdir()) > 20 and os.name == "posix" else None
+    with (
+        tempfile.TemporaryDirectory(prefix="fold-", dir=parent, ignore_cleanup_errors=True) as folder,
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        connection(SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}),
+    ):
+        with _without_services(), _explaining_failure():
+            connect(
                 address="local",
                 num_cpus=cores,
                 num_gpus=0,
                 resources={"TPU": 0},
                 include_dashboard=False,
                 object_store_memory=OBJECT_STORE_BYTES,
-                logging_level=logging.ERROR,
-                log_to_driver=False,
                 _temp_dir=folder,
+                _skip_env_hook=True,
             )
         yield
 
 
 @contextlib.contextmanager
-def own_sigterm_handler() -> Iterator[None]:
-    """Put back the handler that `ray.init` replaces with one that exits at once."""
-    handler = signal.getsignal(signal.SIGTERM)
+def _explaining_failure() -> Iterator[None]:
     try:
         yield
-    finally:
-        if threading.current_thread() is threading.main_thread() and handler is not None:
-            signal.signal(signal.SIGTERM, handler)
+    except Exception as error:  # Ray raises the bare class.
+        raise InputError(f"Ray did not start ({error}). With --workers 1 the search runs without it.") from error
+
+
+@contextlib.contextmanager
+def _without_services() -> Iterator[None]:
+    """Start only the two servers that actors need.
+
+    A raylet insists on two agents, which take over a second to start, listen on ports, and outlive a killed
+    driver by a minute. In their place it gets processes that wait for its pipe to close, and no ports.
+    """
+    start_raylet = node.Node.start_raylet
+
+    def start_bare_raylet(head: node.Node, *arguments: Any) -> None:
+        for name in AGENT_PORTS:
+            _raylet.persist_port(head.get_session_dir_path(), head.node_id, name, NO_PORT)  # type: ignore[attr-defined]
+        start_raylet(head, *arguments)
+
+    unwanted = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), mock.DEFAULT)
+    idle = [sys.executable, "-I", "-S", "-c", "import sys; sys.stdin.read()"]
+    with (
+        mock.patch.multiple(node.Node, start_raylet=start_bare_raylet, **unwanted),
+        mock.patch.object(services, "_build_python_executable_command_memory_profileable", return_value=idle),
+    ):
+        yield

@@ -30,7 +30,6 @@ class _Call:
 class LocalRuntime(Runtime):
     """Calls run in the order in which they are waited for, and one that nobody waits for never runs."""
 
-    workers = 1
     remote = False
 
     def place(self, worker: int | None, factory: Callable[..., Any], *arguments: Any) -> Any:

@@ -18,6 +18,9 @@ from ray_fold.inputs.text import PathLike
 from ray_fold.store.leases import Lease
 from ray_fold.store.tables import FORMAT_VERSION, TABLES, VERSION_KEY
 
+RAY_JOB_VARIABLE, RAY_JOB_FOLDER = "RAY_JOB_CONFIG_JSON_ENV_VAR", "runtime_resources"
+"""`ray job submit` sets the first, and unpacks a job's files under the second."""
+
 Rows = Sequence[Mapping[str, Any]]
 
 
@@ -57,6 +60,13 @@ class Store:
             yield
 
     def check_writable(self, *tables: str) -> None:
+        if self.is_local and RAY_JOB_VARIABLE in os.environ:
+            relative = "://" not in self.location and not Path(self.location).expanduser().is_absolute()
+            if relative or RAY_JOB_FOLDER in Path(self.root).parts:
+                raise InputError(
+                    f"A Ray job's folder is deleted after it, and the store {self.location} would be lost with it. "
+                    "Give --store an absolute path outside it, or a URI such as s3://bucket/results."
+                )
         for table in tables:
             probe = f"{self.root}/{table}/.{secrets.token_hex(8)}.tmp"
             with self._explaining("write to"):
