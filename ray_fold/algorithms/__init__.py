@@ -18,6 +18,7 @@ ALGORITHMS = {
     "smoothing": "smoothing:Smoothing",
     "les": "les:LocallyEnhanced",
     "basin-hopping": "basin_hopping:BasinHopping",
+    "threading": "threading:Threading",
 }
 
 

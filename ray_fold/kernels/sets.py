@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ray_fold.kernels.compiler import kernel
+from ray_fold.kernels.compiler import inline, kernel
 from ray_fold.kernels.lanes import intrinsic
 
 
@@ -26,3 +26,27 @@ def jaccard_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
                 either += _count_bits(first[row, word] | second[column, word])
             distances[row, column] = differing / max(either, 1)
     return distances
+
+
+@intrinsic
+def _trailing_zeros(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], context.get_constant(types.boolean, True))
+
+    return types.int64(types.uint64), generate
+
+
+@inline
+def lowest_member(members: np.uint64, word: int) -> tuple[int, np.uint64]:
+    """The lowest member in a set's word of this number, which is not empty, and the word without it."""
+    return 64 * word + _trailing_zeros(members), members & members - np.uint64(1)
+
+
+@inline
+def add_member(words: np.ndarray, member: int, wanted: bool) -> None:
+    words[member >> 6] |= np.uint64(wanted) << np.uint64(member & 63)
+
+
+@inline
+def flip_member(words: np.ndarray, member: int) -> None:
+    words[member >> 6] ^= np.uint64(1) << np.uint64(member & 63)

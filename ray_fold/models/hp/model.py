@@ -1,17 +1,20 @@
 """The HP model: a self-avoiding chain on a lattice, with an energy of −1 for each contact between two H."""
 
+import functools
+
 import numpy as np
 
 from ray_fold.errors import InputError
 from ray_fold.kernels.acceptance import Ensemble, canonical
 from ray_fold.kernels.random import new_stream
 from ray_fold.models.base import Folds, Model, Random, Scored, Sweep, Trail
-from ray_fold.models.hp import contacts, sweeps, turns
+from ray_fold.models.hp import bounds, contacts, sweeps, threading, turns
 from ray_fold.models.hp.grid import HYDROPHOBIC, new_grid
 from ray_fold.models.hp.lattices import LATTICES
 from ray_fold.models.space import Genes, Space
 
 TEMPERATURES = {"hp2d": (0.3, 0.55), "hp3d": (0.28, 0.45), "hp-fcc": (0.5, 1.1), "hp-triangular": (0.35, 0.8)}
+CORE_TEMPERATURES = {"hp2d": 0.35, "hp3d": 0.35, "hp-fcc": 0.5, "hp-triangular": 0.4}
 RELAXING_MOVES = 10
 """The attempts of one relaxation, for each residue and each step of the lattice."""
 PERTURBING_MOVES = 24
@@ -36,6 +39,8 @@ class HPModel(Model):
         self.space = Space([Genes("turns", "choice", max(len(sequence) - 2, 1), 0, neighbours - 2)])
         self.temperatures = TEMPERATURES[name]
         self.hopping_temperature = self.temperatures[1]
+        self.core_temperature = CORE_TEMPERATURES[name]
+        self.lower_bound = bounds.lower_bound(self.lattice, sequence)
         self.move_work = 20.0
         self._site_work = 4.0 + 0.5 * neighbours
         self._blind = Trail(np.ones((self.space.size, neighbours - 1)), 0.0)
@@ -43,6 +48,10 @@ class HPModel(Model):
     def __reduce__(self) -> tuple[type, tuple[str, str]]:
         # A copy of the grid would claim every page of it.
         return type(self), (self.name, self.sequence)
+
+    @functools.cached_property
+    def loom(self) -> threading.Loom:
+        return threading.new_loom(self.lattice, self.sequence, self.grid)
 
     def genes(self, folds: Folds) -> np.ndarray:
         genes = np.zeros((len(folds), self.space.size))
