@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from ray_fold.api.results import Interrupted as Interrupted
     from ray_fold.api.scoring import score as score
     from ray_fold.api.thermodynamics import thermo as thermo
+    from ray_fold.experiments.reporting import write_report as write_report
+    from ray_fold.experiments.results import ExperimentResult as ExperimentResult
+    from ray_fold.experiments.results import SweepResult as SweepResult
+    from ray_fold.experiments.running import run as run
+    from ray_fold.experiments.space import search_space as search_space
+    from ray_fold.experiments.sweeping import sweep as sweep
     from ray_fold.models.base import Scored as Scored
     from ray_fold.models.objective.problem import Objective as Objective
     from ray_fold.models.space import Genes as Genes
@@ -35,6 +41,12 @@ _EXPORTS = {
     "Genes": "models.space",
     "FoldResult": "api.results",
     "Interrupted": "api.results",
+    "run": "experiments.running",
+    "sweep": "experiments.sweeping",
+    "search_space": "experiments.space",
+    "write_report": "experiments.reporting",
+    "ExperimentResult": "experiments.results",
+    "SweepResult": "experiments.results",
     "Algorithm": "algorithms.base",
     "Population": "algorithms.population",
     "parameter": "algorithms.parameters",

@@ -10,7 +10,7 @@ import inspect
 import re
 from collections.abc import Collection
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ def code_digest(root: Any, modules: Collection[str]) -> str:
             case None | bool() | int() | float() | str() | bytes():
                 return value
             case np.ndarray():
-                return describe(value.tolist())
+                return describe(value.tolist()) if value.dtype.hasobject else hashlib.sha256(value.tobytes()).digest()
             case tuple():
                 return [describe(each) for each in value]
             case set() | frozenset():
@@ -66,6 +66,8 @@ def _parts(value: Any) -> list[Any]:
         case ModuleType():
             file, imported = vars(value).get("__file__"), filter(inspect.ismodule, vars(value).values())
             return [file and Path(file).read_text("latin-1"), *imported]
+        case MethodType():
+            return [value.__func__, value.__self__]
         case property():
             return [value.fget, value.fset]
         case functools.cached_property():
@@ -76,7 +78,7 @@ def _parts(value: Any) -> list[Any]:
     if wrapped := getattr(value, "__wrapped__", None):
         return [wrapped]
     text = repr(value)
-    return [type(value), getattr(value, "__dict__", None)] if " at 0x" in text else [text]
+    return [type(value), getattr(value, "__dict__", None) if " at 0x" in text else text]
 
 
 def _names(code: CodeType) -> list[str]:

@@ -70,6 +70,13 @@ def adopt_algorithm(algorithm: type) -> OwnAlgorithm:
     return _pack(algorithm, algorithm.__name__, sys.modules.get(algorithm.__module__), None)
 
 
+def digest_of(value: Any) -> str:
+    """Changes when the value does, or the user's code that it holds."""
+    return code_digest(
+        value, {"__main__", *(name for name, path in _module_files().items() if path and _is_users(path))}
+    )
+
+
 def describe_error(error: BaseException) -> str:
     """An exception in one line, with the innermost place in the user's code."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename)]
@@ -125,14 +132,17 @@ def _users_modules(home: ModuleType | None) -> dict[str, ModuleType]:
     """A class's module, and those loaded from its folder or the current one. Workers have the installed rest."""
     file = getattr(home, "__file__", None)
     folders = (str(Path.cwd()), *([str(Path(file).parent)] if file else []))
-    paths = {name: vars(each).get("__file__") for name, each in sys.modules.copy().items() if inspect.ismodule(each)}
     return {
         name: sys.modules[name]
-        for name, path in paths.items()
+        for name, path in _module_files().items()
         if sys.modules[name].__name__ == name
         and name.partition(".")[0] != "ray_fold"
         and (sys.modules[name] is home or (path and path.startswith(folders) and _is_users(path)))
     }
+
+
+def _module_files() -> dict[str, str | None]:
+    return {name: vars(each).get("__file__") for name, each in sys.modules.copy().items() if inspect.ismodule(each)}
 
 
 def _is_users(path: str) -> bool:
