@@ -59,8 +59,8 @@ class Sweep:
         self.session, self.store, self.key = session, session.store, named_run_id(definition.name, 0, 1)
         self.journal = Journal(self.store, f"{self.key}.journal")
         self.study = open_study(definition.name, self.journal, self.options.sampler, self.options.pruner)
-        self.seed = self._claim_study()
         self.store.check_writable("trials", "sweeps")
+        self.seed = self._claim_study()
         self.batches = Batches(self.store, self.key, ["trial_runs"])
         self.arena = Arena(session, definition.name, self.batches, self.options)
         heats = self._heats(definition.problems, range(definition.seeds))
@@ -71,12 +71,12 @@ class Sweep:
 
     def _claim_study(self) -> int:
         """The study's seed. A stored study goes on only if it is the same sweep."""
-        seed, wanted = self.options.seed, self.definition.identity
-        stored = self.study.user_attrs.get("ray_fold")
-        if stored is None:
-            stored = wanted | {"seed": draw_seed() if seed is None else seed}
-            self.study.set_user_attr("ray_fold", stored)
-        wanted = wanted | {"seed": stored["seed"] if seed is None else seed}
+        stored, seed = self.study.user_attrs.get("ray_fold", {}), self.options.seed
+        wanted = self.definition.identity | {"seed": stored.get("seed", draw_seed()) if seed is None else seed}
+        if not self.study.get_trials(deepcopy=False):
+            self.study.set_user_attr("ray_fold", stored := wanted)
+            self.journal.settle()
+            self.journal.save()
         if changed := [key for key in wanted if wanted[key] != stored[key]]:
             raise InputError(
                 f"The store has a sweep {self.definition.name!r} that differs in its {'; '.join(changed)}. "
