@@ -57,6 +57,8 @@ __all__ = ["InputError", *_EXPORTS]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "water":
+        return importlib.import_module(f"ray_fold.{name}")
     if name not in _EXPORTS:
         raise AttributeError(f"module 'ray_fold' has no attribute {name!r}")
     return getattr(importlib.import_module(f"ray_fold.{_EXPORTS[name]}"), name)

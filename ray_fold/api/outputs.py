@@ -1,9 +1,11 @@
 """The files that users ask for, checked before any work is done for them."""
 
+import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
@@ -18,6 +20,27 @@ def checked_output(path: PathLike, suffixes: Sequence[str]) -> Path:
     if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: it is a folder, or permission is denied.")
     return file
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete, and never that of an input."""
+    target = Path(path)
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+    if os.path.realpath(target) in {os.path.realpath(given) for given in inputs if given}:
+        raise InputError(f"{path} is an input, and writing there would destroy it.")
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        file = draft.open("wb")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    try:
+        with file:
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def numbered_outputs(path: PathLike | None, suffixes: Sequence[str], names: Sequence[str]) -> Sequence[Path | None]:

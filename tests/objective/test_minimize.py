@@ -262,3 +262,16 @@ def test_start_is_scored_first_and_a_function_may_spoil_its_argument(minimize):
 def test_bad_input_names_its_cause(minimize, function, space, options, cause):
     with pytest.raises(InputError, match=cause):
         minimize(function, space, **options)
+
+
+def test_objectives_in_experiments_and_sweeps(tmp_path):
+    problems = [Objective(rastrigin, [(-5, 5)] * 4), Objective(lambda x: bowl(x) + 3, [(-5, 5)] * 2, name="bowl")]
+    shared = {"evaluations": 1500, "seeds": 2, "workers": 1, "store": tmp_path}
+    solvers = {"genetic": {"islands": "ga"}, "swarms": {"islands": "aco-afsa"}}
+    for _ in range(2):
+        ray_fold.run(name="mine", problems=[{"inputs": problems}], solvers=solvers, **shared)
+    runs = ray_fold.load(tmp_path).runs.to_pylist()
+    assert len(runs) == 8
+    assert [row["energy"] for row in runs if row["name"] == "bowl"] == pytest.approx([3] * 4)
+    tuned = ray_fold.sweep("ga", problems, trials=3, **shared | {"evaluations": 200})
+    assert np.isfinite([tuned.default_score, tuned.tuned_score]).all()
