@@ -141,7 +141,8 @@ class Solver(Options):
     def _read_params(cls, given: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(given.get("params"), str | Path):
             return given
-        tables = read_toml(given["params"])
+        if not (tables := read_toml(given["params"])):
+            raise InputError(f"{given['params']} holds no parameters.")
         filed = {key: tables.pop(key) for key in ("algorithm", "islands", "topology") if key in tables}
         if given.get("algorithm") or given.get("islands"):
             filed = {key: value for key, value in filed.items() if key == "topology"}

@@ -49,7 +49,7 @@ def choose(given: Any) -> Choice:
     """An algorithm as a user names it: ours, `module:name`, `path.py:name`, or a class."""
     if isinstance(given, type):
         return adopt_algorithm(given)
-    if isinstance(given, str):
+    if isinstance(given, str) and given.strip():
         return load_algorithm(given.strip()) if ":" in given else canonical(given)
     if not isinstance(given, OwnAlgorithm):
         raise InputError("Give an algorithm's name, module:name, path.py:name, or a class.")

@@ -53,19 +53,21 @@ def contest_figure(contest: Contest, labels: Sequence[str], best: np.ndarray | N
         rising.step(grid, solved, dashes, where="post", color=colour)
     _frame_energies(falling, contest, visible)
     rising.set(ylim=(-0.03, 1.03), ylabel="share of runs at the target")
-    for axes in (falling, rising):
-        axes.set(xscale="log", xlim=(grid[0], grid[-1]), xlabel=UNITS[contest.currency])
-        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if grid[-1] < 100 * grid[0] else (1,)))
-        axes.xaxis.set_major_formatter(ticker.EngFormatter(sep="") if grid[-1] > 1e4 else "{x:g}")
-        axes.xaxis.set_minor_locator(ticker.NullLocator())
+    for chart in (falling, rising):
+        chart.set(xscale="log", xlim=(grid[0], grid[-1]), xlabel=UNITS[contest.currency])
+        chart.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if grid[-1] < 100 * grid[0] else (1,)))
+        chart.xaxis.set_major_formatter(ticker.EngFormatter(sep="") if grid[-1] > 1e4 else "{x:g}")
+        chart.xaxis.set_minor_locator(ticker.NullLocator())
     figure.legend(
         handles, [entry.label for entry in entries], loc="lower left", bbox_to_anchor=(0.055, 0), ncols=columns
     )
     if best is not None:
-        axes = figure.add_axes(
+        axes: Any = figure.add_axes(
             (0.71, bottom - 0.1, 0.28, height + 0.1), projection="3d" if best.shape[1] == 3 else None
         )
         draw_fold(axes, contest.model, contest.sequence, best, scale=0.62)
+        if best.shape[1] == 3:
+            axes.set_box_aspect(axes.get_box_aspect(), zoom=1.3)
     return figure
 
 
@@ -84,7 +86,8 @@ def _frame_energies(axes: Any, contest: Contest, visible: list[float]) -> None:
     """The first folds of a run can be thousands of times worse than the last, and must not set the scale."""
     target, source = contest.target
     axes.axhline(target, color="0.45", linewidth=0.8, linestyle="--", zorder=0)
-    axes.text(0.01, target, f"target ({source})", transform=axes.get_yaxis_transform(), color="0.35", va="top", size=8)
+    where = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points", "va": "top"}
+    axes.annotate(f"target ({source})", (0, target), (4, -3), color="0.35", size=8, **where)
     low, high = np.nanmin([*visible, target]), np.nanmax([*visible, target])
     span = high - low or 1.0
     axes.set(ylim=(low - 0.09 * span, high + 0.15 * span), ylabel="energy: median and quartiles")

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ray_fold.islands.mix import parse_mix
 from ray_fold.models import catalogue
 from ray_fold.store.batches import batch_keys
 from ray_fold.store.files import read_columns, scan
@@ -103,6 +104,14 @@ class Contest:
     @property
     def goal(self) -> float:
         return (self.target[0] or 0.0) + self.tolerance
+
+    @property
+    def is_even(self) -> bool:
+        """Whether all solvers had the same budget. An epoch is work for each island, so more islands get more."""
+        recipes = [entry.recipe for entry in self.entries]
+        by_epochs = any("epochs" in (recipe["budget"] or "") for recipe in recipes)
+        sizes = {len(parse_mix(recipe["islands"])) for recipe in recipes} if by_epochs else {0}
+        return len(sizes) == len({recipe["budget"] for recipe in recipes}) == 1
 
     @functools.cached_property
     def currency(self) -> str:

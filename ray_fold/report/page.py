@@ -79,6 +79,7 @@ class Report:
             "name": name,
             "summary": tables.summary_table(summary),
             "tuned_on": any(contest.tuned_on for contest in contests),
+            "even": all(contest.is_even for contest in contests),
             "solvers": _solver_table(entries),
             "failures": Table(["solver", "error", "runs"], failures, 2),
             "standings": _standings(labels, places, comparisons),

@@ -147,5 +147,13 @@ def test_a_browser_shows_the_page_offline_with_names_as_text(folder):
     assert min(page["widths"]) > 500 and page["spill"] <= 1100
     assert all(address.startswith(("data:", "#")) for address in page["addresses"])
     assert base64.b64decode(page["addresses"][0].partition(",")[2]) == (folder / "table.csv").read_bytes()
-    for words in (ODD, "=<b>x</b>", "Single folds", "Rank tests", "ab2d, used to tune the shipped defaults", "ga.size"):
+    for words in (
+        ODD,
+        "=<b>x</b>",
+        "Single folds",
+        "Rank tests",
+        "did not have equal budgets",
+        "ab2d, used to tune the shipped defaults",
+        "ga.size",
+    ):
         assert words in page["text"]
