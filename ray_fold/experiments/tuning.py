@@ -22,10 +22,23 @@ from ray_fold.experiments.arena import Arena, Heat
 from ray_fold.experiments.jobs import Failure
 from ray_fold.experiments.journal import Journal
 from ray_fold.experiments.space import Space
+from ray_fold.report.statistics import mean_interval
 
 SMALLEST_GENERATION = 4
 FIRST_STAGE = 4
-"""The fewest paired runs in which a signed-rank test can show anything at the pruner's level."""
+PRUNING_LEVEL = 0.1
+
+
+class PairedPruner(optuna.pruners.BasePruner):
+    """Drops a trial that a one-sided paired t-test puts behind the best.
+
+    Optuna's WilcoxonPruner does the like, but where runs tie, as on a lattice, it takes longer than a short run.
+    """
+
+    def prune(self, study: optuna.Study, trial: FrozenTrial) -> bool:
+        best = study.best_trial.intermediate_values
+        differences = np.array([score - best[step] for step, score in trial.intermediate_values.items()])
+        return mean_interval(differences, 1 - 2 * PRUNING_LEVEL)[0] > 0
 
 
 @contextlib.contextmanager
@@ -41,7 +54,7 @@ def quiet_optuna() -> Iterator[None]:
 
 
 def open_study(name: str, journal: Journal, sampler: Any = None, pruner: Any = None) -> optuna.Study:
-    storage, pruner = optuna.storages.JournalStorage(journal), pruner or optuna.pruners.WilcoxonPruner()
+    storage, pruner = optuna.storages.JournalStorage(journal), pruner or PairedPruner()
     return optuna.create_study(storage=storage, sampler=sampler, pruner=pruner, study_name=name, load_if_exists=True)
 
 
