@@ -41,6 +41,7 @@ class Threading(Algorithm):
         model = self.model
         self.core = cores.first_core(model.loom.box, model.lattice, model.loom.demands.colours, self.random)
         self.tries = np.zeros(threading.TRIES_KEPT, np.uint8)
+        self.spent = np.zeros(len(self.core) * model.lattice.neighbours + 2)
         self.bar = np.inf
         """The energy to beat."""
         self._note(self.fresh(1))
@@ -55,12 +56,13 @@ class Threading(Algorithm):
         search = (
             self.core,
             self.tries,
-            int(1 - self.bar),
+            self.spent,
+            int(1 - self.bar) + model.grid.bonded,
             temperature,
             parameters.patience,
             float(min(work, ROUND_WORK)),
         )
-        found, evaluations, done = threading.thread(model.grid, model.loom, *search, folds[0], new_stream(self.random))
+        found, evaluations, done = threading.thread(model.loom, *search, folds[0], new_stream(self.random))
         model.meter.charge(evaluations, done)
         if found:
             self._note(folds)

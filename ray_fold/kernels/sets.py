@@ -50,3 +50,8 @@ def add_member(words: np.ndarray, member: int, wanted: bool) -> None:
 @inline
 def flip_member(words: np.ndarray, member: int) -> None:
     words[member >> 6] ^= np.uint64(1) << np.uint64(member & 63)
+
+
+@inline
+def has_member(words: np.ndarray, member: int) -> bool:
+    return words[member >> 6] >> np.uint64(member & 63) & np.uint64(1) != 0

@@ -32,7 +32,7 @@ def _most_cubic_pairs(cells: int) -> int:
 
 
 def lower_bound(lattice: Lattice, sequence: str) -> float:
-    """The least of three counts of the contacts that a fold could have: by core shape, by free sides and by partners."""
+    """From the least of three counts of the possible contacts: by core shape, by free sides and by partners."""
     core = np.flatnonzero([letter == "H" for letter in sequence])
     gaps = np.abs(core[:, None] - core)
     partners = (gaps > 1) & (gaps % 2 == 1 if lattice.bipartite else True)

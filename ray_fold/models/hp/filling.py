@@ -1,7 +1,7 @@
 """A randomised depth-first search for a way to put every H residue on a site of the core.
 
-It grows a stretch of the chain from a random H, at either end. Loops of one or two P take shell sites at once;
-longer ones have so many routes that they are only checked for length, and are laid afterwards.
+It grows a stretch of the chain from a random H, at either end. It branches only on where the next H goes: a loop of
+P on the way there takes one good route, since its other routes would only repeat the same search.
 """
 
 from typing import NamedTuple
@@ -11,8 +11,9 @@ import numpy as np
 from ray_fold.kernels.compiler import inline, subroutine
 from ray_fold.kernels.random import Stream, below, bits
 from ray_fold.kernels.sets import flip_member, lowest_member
-from ray_fold.models.hp.cores import BALANCES, Gas
+from ray_fold.models.hp.cores import BALANCES, NOOKS, Gas
 from ray_fold.models.hp.demands import SITE_KINDS, Demands, is_solvent
+from ray_fold.models.hp.loops import Layout, lay_loop
 from ray_fold.models.hp.reach import Reach, loop_class
 
 NONE = -1
@@ -20,22 +21,19 @@ NONE = -1
 
 class Filling(NamedTuple):
     order: np.ndarray
-    """[depth] → the H residue placed there."""
+    """[depth] → the H residue placed there, as `Demands` numbers them."""
     anchors: np.ndarray
     """[depth] → its neighbour among the H placed before."""
     closings: np.ndarray
-    """[depth] → up to two residues whose H neighbours are then all placed, or NONE."""
-    places: np.ndarray
-    """[H residue] → its core site."""
-    loop_places: np.ndarray
-    """[depth] → the shell sites of a short loop, from the anchor on, or NONE."""
+    """[depth, 0 or 1] → up to two residues that from then on await no H across a loop of that length, or NONE."""
     candidates: np.ndarray
+    """[depth] → the core sites that are still to be tried."""
     free: np.ndarray
-    taken: np.ndarray
-    crowds: np.ndarray
     openings: np.ndarray
-    """[core site] → its neighbours that are free, or hold a residue that still awaits an H beside it."""
+    """[site] → how many of its neighbours in the core, and how many outside, a residue there could still bond to."""
     balances: np.ndarray
+    nooks: np.ndarray
+    """By colour, the free nooks beyond those that the lone P still need."""
 
 
 def new_filling(reach: Reach) -> Filling:
@@ -43,91 +41,102 @@ def new_filling(reach: Reach) -> Filling:
     return Filling(
         order=np.zeros(count, np.int64),
         anchors=np.zeros(count, np.int64),
-        closings=np.zeros((count, 2), np.int64),
-        places=np.zeros(count, np.int64),
-        loop_places=np.zeros((count, 2), np.int64),
-        candidates=np.zeros((count + 1, words), np.uint64),
+        closings=np.zeros((count, 2, 2), np.int64),
+        candidates=np.zeros((count, words), np.uint64),
         free=np.zeros(words, np.uint64),
-        taken=np.zeros(len(reach.sites), np.bool_),
-        crowds=np.zeros(count, np.int64),
-        openings=np.zeros(count, np.int64),
+        openings=np.zeros((len(reach.sites), 2), np.int64),
         balances=np.zeros(2, np.int64),
+        nooks=np.zeros(2, np.int64),
     )
+
+
+@inline
+def _awaits(demands: Demands, residue: int, low: int, high: int, loop: int) -> bool:
+    """Whether a loop of this length leads from a residue out of the stretch from `low` to `high`."""
+    before = residue == low and residue > 0 and demands.loops[residue - 1] == loop
+    return before or (residue == high and residue < len(demands.loops) and demands.loops[residue] == loop)
 
 
 @subroutine
 def _choose_order(demands: Demands, state: Filling, stream: Stream) -> None:
     """Start where the chain is tightest, among a few places, and always cross the shorter loop next."""
-    count, first, loosest = len(state.order), 0, np.inf
+    count, low, tightest = len(state.order), 0, 1 << 30
     for _ in range(4):
         residue, slack = below(stream, count), 0
         for loop in range(residue - 3, residue + 3):
             slack += min(demands.loops[loop], 3) if 0 <= loop < count - 1 else 2
-        if slack < loosest:
-            first, loosest = residue, slack
-    low = high = state.order[0] = first
-    for depth in range(1, count):
-        if high == count - 1 or (low > 0 and 2 * demands.loops[low - 1] + below(stream, 2) <= 2 * demands.loops[high]):
-            state.anchors[depth], low = low, low - 1
-            state.order[depth] = low
-        else:
-            state.anchors[depth], high = high, high + 1
-            state.order[depth] = high
-    low = high = first
+        if slack < tightest:
+            low, tightest = residue, slack
+    high = residue = anchor = low
     for depth in range(count):
-        residue = state.order[depth]
-        low, high, anchor = min(low, residue), max(high, residue), state.anchors[depth]
-        bonded = depth > 0 and demands.loops[min(residue, anchor)] == 0
-        state.closings[depth, 0] = NONE if _awaits(demands, residue, low, high) else residue
-        state.closings[depth, 1] = anchor if bonded and not _awaits(demands, anchor, low, high) else NONE
+        if depth and (high == count - 1 or (low and demands.loops[low - 1] + below(stream, 2) <= demands.loops[high])):
+            anchor, residue, low = low, low - 1, low - 1
+        elif depth:
+            anchor, residue, high = high, high + 1, high + 1
+        state.order[depth], state.anchors[depth] = residue, anchor
+        for loop in range(2):
+            crossed = depth > 0 and demands.loops[min(residue, anchor)] == loop
+            state.closings[depth, loop, 0] = NONE if _awaits(demands, residue, low, high, loop) else residue
+            state.closings[depth, loop, 1] = (
+                anchor if crossed and not _awaits(demands, anchor, low, high, loop) else NONE
+            )
 
 
 @inline
-def _awaits(demands: Demands, residue: int, low: int, high: int) -> bool:
-    before = residue == low and residue > 0 and demands.loops[residue - 1] == 0
-    return before or (residue == high and residue < len(demands.loops) and demands.loops[residue] == 0)
+def _weigh(reach: Reach, state: Filling, place: int, sign: int) -> None:
+    """Count a free site in or out: one of the core against the residues that fit it, one of the shell as a nook."""
+    if place < len(state.order):
+        state.balances[reach.colours[place]] -= sign * SITE_KINDS[state.openings[place, 0], state.openings[place, 1]]
+    else:
+        state.nooks[reach.colours[place]] += sign * (state.openings[place, 0] >= 2)
 
 
 @inline
-def _kinds(reach: Reach, state: Filling, place: int) -> int:
-    return SITE_KINDS[state.openings[place], reach.neighbours.shape[1] - state.crowds[place]]
+def _close(
+    reach: Reach, state: Filling, layout: Layout, place: int, first: int, end: int, column: int, sign: int
+) -> None:
+    """Take a site out of the openings of the neighbours on these sides, or with a sign of −1 put it back."""
+    for side in range(first, end):
+        other = reach.neighbours[place, side]
+        is_free = not layout.taken[other]
+        _weigh(reach, state, other, -is_free)
+        state.openings[other, column] -= sign
+        _weigh(reach, state, other, is_free)
 
 
 @subroutine
-def _book(demands: Demands, reach: Reach, state: Filling, depth: int, sign: int) -> None:
-    """Enter (+1) or strike (−1) the placing of a depth's residue, and what it closes off."""
-    residue = state.order[depth]
-    place = state.places[residue]
-    state.taken[place] = True
-    if sign > 0:
-        state.balances[demands.colours[place]] += _kinds(reach, state, place) - demands.fits[residue]
+def _book(demands: Demands, reach: Reach, state: Filling, layout: Layout, depth: int, sign: int) -> None:
+    """Enter (+1) or strike (−1) the placing of a depth's residue and its loop, with what they close off."""
+    residue, residues, sides = state.order[depth], demands.residues, reach.neighbours.shape[1]
+    start, end = residues[state.anchors[depth]], residues[residue]
+    for link in range(min(start + 1, end), max(start - 1, end) + 1):
+        place = layout.places[link]
+        _weigh(reach, state, place, -sign)
+        layout.taken[place] = sign > 0
+        if link != end:
+            _close(reach, state, layout, place, 0, reach.crowds[place], 1, sign)
     for slot in range(2):
-        shell = state.loop_places[depth, slot]
-        if shell != NONE:
-            state.taken[shell] = sign > 0
-        if state.closings[depth, slot] == NONE:
-            continue
-        closed = state.places[state.closings[depth, slot]]
-        for side in range(state.crowds[closed]):
-            other = reach.neighbours[closed, side]
-            before = _kinds(reach, state, other)
-            state.openings[other] -= sign
-            state.balances[demands.colours[other]] += (before - _kinds(reach, state, other)) * (not state.taken[other])
-    if sign < 0:
-        state.balances[demands.colours[place]] -= _kinds(reach, state, place) - demands.fits[residue]
-    state.taken[place] = sign > 0
-    flip_member(state.free, place)
+        if state.closings[depth, 0, slot] != NONE:
+            place = layout.places[residues[state.closings[depth, 0, slot]]]
+            _close(reach, state, layout, place, 0, reach.crowds[place], 0, sign)
+        if state.closings[depth, 1, slot] != NONE:
+            place = layout.places[residues[state.closings[depth, 1, slot]]]
+            _close(reach, state, layout, place, reach.crowds[place], sides, 0, sign)
+    state.balances[demands.colours[residue]] -= sign * demands.fits[residue]
+    if abs(end - start) == 2:
+        state.nooks[reach.colours[layout.places[(start + end) // 2]]] += sign
+    flip_member(state.free, layout.places[end])
 
 
 @inline
 def _pick(state: Filling, depth: int, stream: Stream) -> int:
-    """Take the candidate that is hardest to fill later, give or take some noise (Warnsdorff's rule)."""
+    """Take the candidate that would be hardest to fill later, give or take some noise (Warnsdorff's rule)."""
     best, lowest, noise = NONE, 1 << 30, np.int64(bits(stream) >> np.uint64(1))
     for word in range(len(state.free)):
         members = state.candidates[depth, word]
         while members:
             place, members = lowest_member(members, word)
-            ease = 8 * (state.openings[place] - state.crowds[place]) + (noise >> place % 59 & 15)
+            ease = 24 * state.openings[place, 0] + 14 * state.openings[place, 1] + (noise >> place % 59 & 15)
             if ease < lowest:
                 best, lowest = place, ease
     if best != NONE:
@@ -136,75 +145,57 @@ def _pick(state: Filling, depth: int, stream: Stream) -> int:
 
 
 @subroutine
-def _find_short_loop(reach: Reach, state: Filling, depth: int, length: int, start: int, end: int) -> bool:
-    """Find free shell sites beside both ends of a loop: one site, two that touch, or for a long loop any."""
-    sides = reach.neighbours.shape[1]
-    for side in range(state.crowds[start], sides):
-        first = reach.neighbours[start, side]
-        for other_side in range(state.crowds[end], sides if not state.taken[first] else 0):
-            last = reach.neighbours[end, other_side]
-            if state.taken[last] or (first == last) != (length == 1):
-                continue
-            if length > 2:
-                return True
-            joined = length == 1
-            for step in range(sides):
-                joined |= reach.neighbours[first, step] == last
-            if joined:
-                state.loop_places[depth, 0], state.loop_places[depth, 1] = first, last if length == 2 else NONE
-                return True
-    return False
-
-
-@subroutine
-def begin(gas: Gas, demands: Demands, reach: Reach, state: Filling, stream: Stream) -> None:
+def begin(gas: Gas, demands: Demands, reach: Reach, state: Filling, total: int, stream: Stream) -> None:
     _choose_order(demands, state, stream)
     for word in range(len(state.free)):
         state.free[word], state.candidates[0, word] = 0, reach.domains[state.order[0], word]
     for place in range(len(state.order)):
         flip_member(state.free, place)
-        state.openings[place] = state.crowds[place] = gas.crowds[gas.sites[place]]
+    for place in range(total):
+        state.openings[place, 0], state.openings[place, 1] = (
+            reach.crowds[place],
+            reach.neighbours.shape[1] - reach.crowds[place],
+        )
     for colour in range(2):
         state.balances[colour] = demands.supply[colour] + gas.totals[BALANCES + colour]
+        state.nooks[colour] = gas.totals[NOOKS + colour] - demands.singles[colour]
+
+
+@subroutine
+def retreat(demands: Demands, reach: Reach, state: Filling, layout: Layout, depth: int) -> int:
+    """Take back the latest residue, with its loop, and return the new depth."""
+    if depth > 0:
+        _book(demands, reach, state, layout, depth - 1, -1)
+    return depth - 1
 
 
 @subroutine
 def search(
-    demands: Demands, reach: Reach, state: Filling, depth: int, limit: int, stream: Stream
+    demands: Demands, reach: Reach, state: Filling, layout: Layout, depth: int, limit: int, stream: Stream
 ) -> tuple[int, int, int]:
     """Go on from `depth` for at most `limit` steps. Return the depth, the steps taken and the greatest depth seen.
 
-    The depth is the number of H residues if all are placed, and −1 if there is no way.
+    The depth is the number of H residues if all are placed, and −1 if everything has been tried.
     """
-    count, steps, deepest = len(state.order), 0, depth
+    count, residues, steps, deepest = len(state.order), demands.residues, 0, depth
     while steps < limit and 0 <= depth < count:
         steps += 1
         place = _pick(state, depth, stream)
         if place == NONE:
-            depth = retreat(demands, reach, state, depth)
+            depth = retreat(demands, reach, state, layout, depth)
             continue
-        residue, anchor = state.order[depth], state.anchors[depth]
-        state.places[residue], state.loop_places[depth, 0], state.loop_places[depth, 1] = place, NONE, NONE
-        length = demands.loops[min(residue, anchor)] if depth else 0
-        if length and not _find_short_loop(reach, state, depth, length, state.places[anchor], place):
+        start, end = residues[state.anchors[depth]], residues[state.order[depth]]
+        layout.places[end] = place
+        if abs(end - start) > 1 and not lay_loop(reach, layout, start, end):
             continue
-        _book(demands, reach, state, depth, 1)
-        if not is_solvent(state.balances):
-            _book(demands, reach, state, depth, -1)
-            continue
+        _book(demands, reach, state, layout, depth, 1)
         depth += 1
-        deepest = max(deepest, depth)
-        if depth < count:
-            residue, anchor = state.order[depth], state.anchors[depth]
-            loop = loop_class(demands.loops[min(residue, anchor)])
+        if not is_solvent(state.balances) or (state.nooks[0] | state.nooks[1]) < 0:
+            depth = retreat(demands, reach, state, layout, depth)
+        elif depth < count:
+            deepest, residue, anchor = max(deepest, depth), state.order[depth], state.anchors[depth]
+            loop, origin = loop_class(demands.loops[min(residue, anchor)]), layout.places[residues[anchor]]
             for word in range(len(state.free)):
-                landings = reach.landings[loop, state.places[anchor], word]
-                state.candidates[depth, word] = landings & reach.domains[residue, word] & state.free[word]
+                open_sites = reach.domains[residue, word] & state.free[word]
+                state.candidates[depth, word] = reach.landings[loop, origin, word] & open_sites
     return depth, steps, deepest
-
-
-@subroutine
-def retreat(demands: Demands, reach: Reach, state: Filling, depth: int) -> int:
-    if depth > 0:
-        _book(demands, reach, state, depth - 1, -1)
-    return depth - 1

@@ -1,4 +1,4 @@
-"""From H residues on a core to a whole fold: laying the long loops and the tails on the model's grid."""
+"""The P residues of a threaded chain: loops through the shell from one H to the next, and the two tails."""
 
 from typing import NamedTuple
 
@@ -6,158 +6,91 @@ import numpy as np
 
 from ray_fold.kernels.compiler import inline, subroutine
 from ray_fold.kernels.random import Stream, below
-from ray_fold.models.hp.cores import Box
-from ray_fold.models.hp.demands import Demands
-from ray_fold.models.hp.filling import NONE, Filling
-from ray_fold.models.hp.grid import EMPTY, Grid, adjacent, cell, put, read_fold
-from ray_fold.models.hp.lattices import Lattice
-from ray_fold.models.hp.reach import Reach
-
-ATTEMPTS = 3
-STEPS_A_RESIDUE = 60
+from ray_fold.kernels.sets import has_member
+from ray_fold.models.hp.cores import Box, beside
+from ray_fold.models.hp.reach import OUTSIDE, Reach, loop_class
 
 
 class Layout(NamedTuple):
-    moves: np.ndarray
-    """Each step of the lattice in Cartesian coordinates."""
-    bond_squared: float
-    strides: np.ndarray
-    """What a unit along each basis vector adds to a site of the box, and to one of the grid."""
-    basis: np.ndarray
+    places: np.ndarray
+    """[residue] → its place among the sites of the core and the shell."""
+    taken: np.ndarray
+    """By place."""
+    refused: np.ndarray
+    """[residue] → a bit for each side of the residue before it that has been tried."""
     sites: np.ndarray
-    points: np.ndarray
-    laid: np.ndarray
-    tried: np.ndarray
-    turns: np.ndarray
+    """[residue] → its site in the box, once the chain is whole."""
+    occupied: np.ndarray
+    """By site of the box."""
 
 
-def new_layout(lattice: Lattice, box: Box, grid: Grid) -> Layout:
-    length, axes = len(grid.kinds), slice(0, 2 * lattice.dimensions, 2)
-    return Layout(
-        moves=lattice.vectors,
-        bond_squared=lattice.bond_length**2,
-        strides=np.array([box.steps[axes], grid.steps[axes]]),
-        basis=np.array(lattice.basis, np.float64),
-        sites=np.zeros(length, np.int64),
-        points=np.zeros((length, lattice.dimensions)),
-        laid=np.zeros(length, np.bool_),
-        tried=np.zeros(length + 1, np.int64),
-        turns=np.zeros(length + 1, np.int64),
-    )
+def new_layout(box: Box, reach: Reach, length: int) -> Layout:
+    places, refused, sites = np.zeros((3, length), np.int64)
+    return Layout(places, np.zeros(len(reach.sites), np.bool_), refused, sites, np.zeros(box.mask + 1, np.bool_))
+
+
+@inline
+def _next_place(reach: Reach, layout: Layout, residue: int, way: int, left: int, goal: int) -> int:
+    """The untried free site, `left` more from the goal, that is least in the way of other loops; or OUTSIDE."""
+    best, best_side, least = OUTSIDE, 0, 1 << 30
+    for side in range(reach.neighbours.shape[1]):
+        place = reach.neighbours[layout.places[residue - way], side]
+        open_side = not (layout.refused[residue] >> side & 1 or layout.taken[place])
+        if open_side and reach.crowds[place] < least and has_member(reach.walks[loop_class(left), :, place], goal):
+            best, best_side, least = place, side, reach.crowds[place]
+    layout.refused[residue] |= 1 << best_side
+    return best
 
 
 @subroutine
-def _pin(grid: Grid, box: Box, layout: Layout, residue: int, offset: int) -> bool:
-    """Lay a residue at this offset in the box from the first H. False if the site is taken."""
-    offset, site = ((offset + (box.mask + 1) // 2) & box.mask) - (box.mask + 1) // 2, 0
-    for axis in range(len(layout.basis)):
-        layout.points[residue, axis] = 0
-    for axis in range(len(layout.basis) - 1, -1, -1):
-        units = (offset + layout.strides[0, axis] // 2) // layout.strides[0, axis]
-        offset, site = offset - units * layout.strides[0, axis], site + units * layout.strides[1, axis]
-        for other in range(len(layout.basis)):
-            layout.points[residue, other] += units * layout.basis[axis, other]
-    if cell(grid, site) != EMPTY:
-        return False
-    _occupy(grid, layout, residue, site)
+def lay_loop(reach: Reach, layout: Layout, start: int, end: int) -> bool:
+    """Route the residues between two that are placed, by a short search. Their sites are not yet taken."""
+    way = 1 if end > start else -1
+    residue, retreats = start + way, 2 * abs(end - start)
+    layout.refused[residue] = 0
+    while residue != end and residue != start:
+        place = _next_place(reach, layout, residue, way, abs(end - residue) - 1, layout.places[end])
+        if place != OUTSIDE and retreats > 0:
+            layout.places[residue], layout.taken[place] = place, True
+            residue += way
+            layout.refused[residue] = 0
+        else:
+            residue, retreats = residue - way, retreats - 1
+            layout.taken[layout.places[residue]] &= residue == start
+    for link in range(start + way, residue, way):
+        layout.taken[layout.places[link]] = False
+    return residue == end
+
+
+@subroutine
+def _grow_tail(box: Box, layout: Layout, start: int, end: int, way: int, stream: Stream) -> bool:
+    """Lead the residues after `start` away from the rest, each to the free site with the most room."""
+    for residue in range(start + way, end, way):
+        most, turn = 0, below(stream, len(box.steps))
+        layout.sites[residue] = layout.sites[residue - way]
+        for step in range(len(box.steps)):
+            site, room = beside(box, layout.sites[residue - way], (step + turn) % len(box.steps)), 1
+            for onward in range(len(box.steps)):
+                room += not layout.occupied[beside(box, site, onward)]
+            if room > most and not layout.occupied[site]:
+                layout.sites[residue], most = site, room
+        if not most:
+            return False
+        layout.occupied[layout.sites[residue]] = True
     return True
 
 
-@inline
-def _occupy(grid: Grid, layout: Layout, residue: int, site: int) -> None:
-    layout.sites[residue], layout.laid[residue] = site, True
-    put(grid, site, grid.kinds[residue])
-
-
-@inline
-def _vacate(grid: Grid, layout: Layout, residue: int) -> None:
-    if layout.laid[residue]:
-        layout.laid[residue] = False
-        put(grid, layout.sites[residue], EMPTY)
-
-
-@inline
-def _can_return(grid: Grid, layout: Layout, residue: int, goal: int) -> bool:
-    """Whether the bonds left might span the way to the goal; for the last bond, whether it does."""
-    squared = taxicab = 0.0
-    for axis in range(len(layout.basis)):
-        gap = layout.points[residue, axis] - layout.points[goal, axis]
-        squared, taxicab = squared + gap * gap, taxicab + abs(gap)
-    bonds = abs(goal - residue)
-    return taxicab < bonds + 0.01 if grid.bipartite else squared < bonds * bonds * layout.bond_squared + 0.01
-
-
 @subroutine
-def _route(grid: Grid, layout: Layout, start: int, goal: int, stream: Stream) -> bool:
-    """Lay the residues between two, by a short random search. A goal outside the chain makes them a tail."""
-    way, sides = 1 if goal > start else -1, len(grid.steps)
-    residue, free_end = start + way, not 0 <= goal < len(grid.kinds)
-    layout.tried[residue] = 0
-    for _ in range(STEPS_A_RESIDUE * abs(goal - start)):
-        if residue in (goal, start):
-            break
-        if layout.tried[residue] == sides:
-            residue -= way
-            if residue != start:
-                _vacate(grid, layout, residue)
-            continue
-        if layout.tried[residue] == 0:
-            layout.turns[residue] = below(stream, sides)
-        step = (layout.turns[residue] + layout.tried[residue]) % sides
-        layout.tried[residue] += 1
-        site = layout.sites[residue - way] + grid.steps[step]
-        for axis in range(len(layout.basis)):
-            layout.points[residue, axis] = layout.points[residue - way, axis] + layout.moves[step, axis]
-        if cell(grid, site) == EMPTY and (free_end or _can_return(grid, layout, residue, goal)):
-            _occupy(grid, layout, residue, site)
-            residue += way
-            layout.tried[residue] = 0
-    return residue == goal
-
-
-@subroutine
-def _lay_once(
-    grid: Grid, box: Box, demands: Demands, reach: Reach, state: Filling, layout: Layout, stream: Stream
-) -> bool:
-    residues, origin, whole = demands.residues, reach.sites[state.places[0]], True
-    for depth, hydrophobic in enumerate(state.order):
-        whole &= _pin(grid, box, layout, residues[hydrophobic], reach.sites[state.places[hydrophobic]] - origin)
-        anchor = state.anchors[depth]
-        for slot in range(2):
-            place = state.loop_places[depth, slot]
-            if place != NONE:
-                residue = residues[anchor] + (slot + 1) * (hydrophobic - anchor)
-                whole &= _pin(grid, box, layout, residue, reach.sites[place] - origin)
-    # Short loops have the fewest routes, so they go first.
-    for shortest, longest in ((3, 3), (4, 5), (6, len(grid.kinds))):
-        first = below(stream, len(residues))
-        for index in range(len(demands.loops)):
-            loop = (first + index) % len(demands.loops)
-            if whole and shortest <= demands.loops[loop] <= longest:
-                whole = _route(grid, layout, residues[loop], residues[loop + 1], stream)
-    whole = whole and _route(grid, layout, residues[0], -1, stream)
-    return whole and _route(grid, layout, residues[-1], len(grid.kinds), stream)
-
-
-@subroutine
-def lay_chain(
-    grid: Grid,
-    box: Box,
-    demands: Demands,
-    reach: Reach,
-    state: Filling,
-    layout: Layout,
-    fold: np.ndarray,
-    stream: Stream,
-) -> bool:
-    """Write the fold of a complete filling, unless its loops get in each other's way."""
-    for _ in range(ATTEMPTS):
-        whole = _lay_once(grid, box, demands, reach, state, layout, stream)
-        for residue in range(len(grid.kinds)):
-            _vacate(grid, layout, residue)
-            # A core that had spread right round the box would come apart here.
-            whole = whole and (residue == 0 or adjacent(grid, layout.sites[residue - 1], layout.sites[residue]))
-        if whole:
-            read_fold(grid, layout.sites, fold)
-            return True
-    return False
+def finish(box: Box, reach: Reach, layout: Layout, first: int, last: int, fold: np.ndarray, stream: Stream) -> bool:
+    """Add the tails to a chain that is laid from `first` to `last`, and write its fold, unless one is walled in."""
+    for residue in range(first, last + 1):
+        layout.sites[residue] = reach.sites[layout.places[residue]]
+        layout.occupied[layout.sites[residue]] = True
+    whole = _grow_tail(box, layout, first, -1, -1, stream) and _grow_tail(box, layout, last, len(fold) + 1, 1, stream)
+    for site in layout.sites:
+        layout.occupied[site] = False
+    for bond in range(len(fold)):
+        for step in range(len(box.steps)):
+            if beside(box, layout.sites[bond], step) == layout.sites[bond + 1]:
+                fold[bond] = step
+    return whole

@@ -51,7 +51,7 @@ class HPModel(Model):
 
     @functools.cached_property
     def loom(self) -> threading.Loom:
-        return threading.new_loom(self.lattice, self.sequence, self.grid)
+        return threading.new_loom(self.lattice, self.sequence)
 
     def genes(self, folds: Folds) -> np.ndarray:
         genes = np.zeros((len(folds), self.space.size))

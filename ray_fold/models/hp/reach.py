@@ -1,6 +1,6 @@
 """Which of a core's sites each H residue could take, and where a loop of P residues could lead from each.
 
-Sets of core sites are rows of bits. The shell is the two layers of empty sites around the core.
+Sets of core sites are rows of bits. The shell is the two layers of empty sites around the core, and loops stay in it.
 """
 
 from typing import NamedTuple
@@ -24,8 +24,11 @@ class Reach(NamedTuple):
     """The core's sites, then the shell's."""
     neighbours: np.ndarray
     """The places of each site's neighbours. For a core site, those in the core come first."""
+    crowds: np.ndarray
+    """How many of them are in the core."""
+    colours: np.ndarray
     walks: np.ndarray
-    """Scratch: for each site, the core sites from which a walk of some length through the shell leads to it."""
+    """[length, :, shell site] → the core sites that it leads to by way of that many more shell sites."""
     landings: np.ndarray
     """[length of a loop, core site] → the core sites where the next H could lie."""
     domains: np.ndarray
@@ -35,12 +38,14 @@ class Reach(NamedTuple):
 
 def new_reach(box: Box, count: int) -> Reach:
     words, sides = count // 64 + 1, len(box.steps)
-    room = count * (1 + sides * sides // 2) + 1
+    room = count * (1 + sides * sides) + 1
     return Reach(
         numbers=np.full(box.mask + 1, OUTSIDE, np.int32),
         sites=np.zeros(room, np.int64),
         neighbours=np.zeros((room, sides), np.int32),
-        walks=np.zeros((2, words, room), np.uint64),
+        crowds=np.zeros(room, np.int64),
+        colours=np.zeros(room, np.int64),
+        walks=np.zeros((LONGEST_LOOP + 2, words, room), np.uint64),
         landings=np.zeros((LONGEST_LOOP + 1, count, words), np.uint64),
         domains=np.zeros((count, words), np.uint64),
         spare=np.zeros(words, np.uint64),
@@ -61,8 +66,8 @@ def _map_shell(box: Box, gas: Gas, reach: Reach) -> int:
     place = 0
     while place < total:
         site, inner, outer = reach.sites[place], 0, len(box.steps) - 1
-        # On a bipartite lattice a loop gets round an edge only through the second layer.
-        grows = place < count or (box.parity and gas.crowds[site] > 0)
+        grows, reach.crowds[place] = place < count or gas.crowds[site] > 0, gas.crowds[site]
+        reach.colours[place] = site & box.parity
         for step in range(len(box.steps)):
             neighbour = beside(box, site, step)
             if grows and reach.numbers[neighbour] == OUTSIDE:
@@ -79,14 +84,14 @@ def _map_shell(box: Box, gas: Gas, reach: Reach) -> int:
 
 @subroutine
 def _spread(reach: Reach, total: int, longest: int, word: int) -> None:
-    """Fill one word of `landings`, by carrying each core site's bit outward one step at a time."""
+    """Fill one word of `walks` and `landings`, by carrying each core site's bit outward one step at a time."""
     count = len(reach.domains)
     for place in range(total):
-        reach.walks[0, word, place] = np.uint64(place >> 6 == word and place < count) << np.uint64(place & 63)
+        reach.walks[-1, word, place] = np.uint64(place >> 6 == word and place < count) << np.uint64(place & 63)
     for length in range(longest + 1):
-        before, after = reach.walks[length & 1, word], reach.walks[1 - (length & 1), word]
+        before, after = reach.walks[length - 1, word], reach.walks[length, word]
         # OUTSIDE is −1, which reads the last entry. That is never written.
-        for place in range(total if length < longest else count):
+        for place in range(total):
             union = np.uint64(0)
             for side in range(reach.neighbours.shape[1]):
                 union |= before[reach.neighbours[place, side]]
@@ -114,17 +119,17 @@ def _narrow(reach: Reach, residue: int, neighbour: int, loop: int) -> bool:
 
 
 @subroutine
-def survey(box: Box, gas: Gas, demands: Demands, reach: Reach) -> bool:
-    """Fill `reach` for the gas's core. False if some residue has no site at all."""
+def survey(box: Box, gas: Gas, demands: Demands, reach: Reach) -> int:
+    """Fill `reach` for the gas's core. Return the number of sites, or 0 if some residue has no site at all."""
     count, total, longest = len(gas.sites), _map_shell(box, gas, reach), 0
     for loop in demands.loops:
-        longest = max(longest, loop_class(loop))
+        longest = max(longest, min(loop, LONGEST_LOOP))
     for word in range(len(reach.spare)):
         _spread(reach, total, longest, word)
         for residue in range(count):
             reach.domains[residue, word] = 0
     for place in range(count):
-        crowd = gas.crowds[gas.sites[place]]
+        crowd = reach.crowds[place]
         kinds = SITE_KINDS[crowd, len(box.steps) - crowd]
         for residue in range(count):
             fitting = (kinds & ~demands.fits[residue] == 0) & (demands.colours[residue] == demands.colours[place])
@@ -132,7 +137,7 @@ def survey(box: Box, gas: Gas, demands: Demands, reach: Reach) -> bool:
     # Along a chain, one pass each way leaves only sites that have a partner on both sides.
     for residue in range(1, count):
         if not _narrow(reach, residue, residue - 1, demands.loops[residue - 1]):
-            return False
+            return 0
     for residue in range(count - 2, -1, -1):
         _narrow(reach, residue, residue + 1, demands.loops[residue])
-    return True
+    return total

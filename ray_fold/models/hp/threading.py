@@ -12,11 +12,15 @@ from ray_fold.kernels.compiler import kernel, subroutine
 from ray_fold.kernels.random import Stream, below
 from ray_fold.models.hp import cores, filling, loops, reach
 from ray_fold.models.hp.demands import Demands, demands_of
-from ray_fold.models.hp.grid import Grid
 from ray_fold.models.hp.lattices import Lattice
 
 TRIES_KEPT = 2**14
 EXHAUSTED = 255
+CLOSE = 4
+"""A search that has come within this many residues of the end earns more time."""
+
+# The first entries of `spent`. Any later one is the work spent on cores with that many pairs.
+IN_ALL, ON_FILLING = 0, 1
 
 
 class Loom(NamedTuple):
@@ -30,51 +34,42 @@ class Loom(NamedTuple):
     layout: loops.Layout
 
 
-def new_loom(lattice: Lattice, sequence: str, grid: Grid) -> Loom:
+def new_loom(lattice: Lattice, sequence: str) -> Loom:
     box, count = cores.new_box(lattice), sequence.count("H")
     tables = reach.new_reach(box, count)
-    parts = cores.new_gas(box, count), tables, filling.new_filling(tables), loops.new_layout(lattice, box, grid)
+    parts = cores.new_gas(box, count), tables, filling.new_filling(tables), loops.new_layout(box, tables, len(sequence))
     return Loom(box, demands_of(lattice, sequence), *parts)
 
 
 @subroutine
-def _try_core(grid: Grid, loom: Loom, limit: int, fold: np.ndarray, stream: Stream) -> tuple[int, int]:
-    """Return 1 if a fold was found, −1 if the core cannot be filled, 0 if unknown; and the steps taken."""
+def _try_core(loom: Loom, limit: int, fold: np.ndarray, stream: Stream) -> tuple[int, int]:
+    """Return 1 if a fold was found, −1 if there is nothing left to try, otherwise 0; and the steps taken."""
     box, demands, gas, tables, state, layout = loom
     count, depth, spent = len(gas.sites), 0, 0
-    if not reach.survey(box, gas, demands, tables):
+    total = reach.survey(box, gas, demands, tables)
+    if not total:
         return -1, 0
-    filling.begin(gas, demands, tables, state, stream)
-    verdict, allowed, deepest, complete = 0, limit, 0, True
+    filling.begin(gas, demands, tables, state, total, stream)
+    verdict, allowed = 0, limit
     while verdict == 0 and spent < allowed:
-        depth, steps, reached = filling.search(demands, tables, state, depth, allowed - spent, stream)
-        spent, deepest = spent + steps, max(deepest, reached)
-        # A search that has come close earns more time.
-        allowed = limit << min(max(TUNE_A - (count - deepest), 0), 3)
-        if depth == count:
-            verdict, spent, complete = (
-                loops.lay_chain(grid, box, demands, tables, state, layout, fold, stream),
-                spent + 3 * len(fold),
-                False,
-            )
-            for _ in range(1 + below(stream, count // 2 + 1)):
-                depth = filling.retreat(demands, tables, state, depth)
-        elif depth < 0:
-            return -complete, spent
+        depth, steps, deepest = filling.search(demands, tables, state, layout, depth, allowed - spent, stream)
+        spent, allowed = spent + steps, max(allowed, limit << min(max(CLOSE - (count - deepest), 0), 3))
+        if depth < 0:
+            verdict = -1
+        elif depth == count:
+            verdict = loops.finish(box, tables, layout, demands.residues[0], demands.residues[-1], fold, stream)
+            spent, depth = spent + len(fold), filling.retreat(demands, tables, state, layout, depth)
     while depth > 0:
-        depth = filling.retreat(demands, tables, state, depth)
+        depth = filling.retreat(demands, tables, state, layout, depth)
     return verdict, spent
-
-
-TUNE_A = 4
 
 
 @kernel
 def thread(
-    grid: Grid,
     loom: Loom,
     core: np.ndarray,
     tries: np.ndarray,
+    spent: np.ndarray,
     wanted: int,
     temperature: float,
     patience: float,
@@ -82,7 +77,7 @@ def thread(
     fold: np.ndarray,
     stream: Stream,
 ) -> tuple[bool, int, float]:
-    """Sample cores from `core` on, and try those with `wanted` contacts, until `fold` is found or `work` is done.
+    """Sample cores from `core` on, and try those with `wanted` neighbouring pairs, until `fold` is found or `work` is done.
 
     `tries` counts the tries of each shape, so that the commonest cores do not take all the time. Return whether a
     fold was found, the evaluations and the work.
@@ -94,8 +89,12 @@ def thread(
     cores.toggle_all(box, gas)
     while done < work and verdict != 1:
         outcome = cores.move(box, gas, demands, temperature, stream)
-        done, evaluations = done + 22 + 16 * sides * (outcome > 0), evaluations + 1
-        if outcome < 2 or gas.totals[cores.PAIRS] - grid.bonded < wanted or cores.unmet(gas, demands):
+        done, evaluations = done + 50 + 40 * sides * (outcome > 0), evaluations + 1
+        pairs = gas.totals[cores.PAIRS]
+        if outcome < 2 or pairs < wanted or cores.unmet(gas, demands):
+            continue
+        # The best cores are rare, so the common ones must leave the sampler time to find them.
+        if spent[pairs] > 0.1 * (spent[IN_ALL] + done) and spent[ON_FILLING] > 0.7 * (spent[IN_ALL] + done):
             continue
         shape = cores.signature(box, gas) % len(tries)
         done += 2 * count * sides
@@ -103,11 +102,18 @@ def thread(
             continue
         tries[shape] = attempt = min(tries[shape] + 1, EXHAUSTED - 1)
         # Restarts of lengths 1, 2, 1, 4, … suit a search whose time has a heavy tail.
-        verdict, steps = _try_core(grid, loom, int(patience * count) * min(attempt & -attempt, 16), fold, stream)
+        verdict, steps = _try_core(loom, int(patience * count) * min(attempt & -attempt, 16), fold, stream)
         if verdict < 0:
             tries[shape] = EXHAUSTED
-        done, evaluations = done + count * (60 * sides + 4 * count) + (25 + 5 * sides) * steps, evaluations + steps
+        cost = count * (50 * sides * sides + 8 * count) + (90 + 18 * sides) * steps
+        done, evaluations, spent[ON_FILLING], spent[pairs] = (
+            done + cost,
+            evaluations + steps,
+            spent[ON_FILLING] + cost,
+            spent[pairs] + cost,
+        )
     cores.toggle_all(box, gas)
     for place in range(count):
         core[place] = gas.sites[place]
+    spent[IN_ALL] += done
     return verdict == 1, evaluations, done
