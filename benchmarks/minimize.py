@@ -85,7 +85,12 @@ def scipy_evolution(name, seed, limit, **settings):
         by_columns(name),
         [(-reach, reach)] * SIZE,
         callback=lambda intermediate_result: intermediate_result.fun <= TARGET or time.perf_counter() > end,
-        **{"maxiter": 10**9, "tol": 0, "polish": False, "vectorized": True, "updating": "deferred", "rng": seed},
+        maxiter=10**9,
+        tol=0,
+        polish=False,
+        vectorized=True,
+        updating="deferred",
+        rng=seed,
         **settings,
     ).fun
 

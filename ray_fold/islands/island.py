@@ -30,10 +30,13 @@ class Island(Stateful):
         self.random.bit_generator.state = state["random"]
 
     def advance(self, epoch: int, bulletin: Bulletin) -> Report:
+        joins = self.plan.model.head_start if self.number else 0
+        if epoch < joins:
+            return Report(self.number, None, [], 0, 0.0)
         began, meter = time.thread_time(), self.plan.model.meter
         evaluations, mark = meter.evaluations, meter.work
         # Starting may score a batch, which has to wait where the first epoch allows no work.
-        if epoch == (0 if self.plan.work(0) else 1):
+        if epoch == max(joins, 0 if self.plan.work(0) else 1):
             self.algorithm.start(self.plan.start)
         if epoch == self.number == 0:
             self._find_a_fold()

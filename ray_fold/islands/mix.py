@@ -20,7 +20,7 @@ MOST_ISLANDS = 4096
 DEFAULT_MIXES = {
     "ab": "aco:1,afsa:1,ga:3,basin-hopping:3",
     "hp": "aco:1,afsa:1,ga:1,tempering:5",
-    "objective": "aco:2,afsa:2,ga:4",
+    "objective": "ga:4,aco:2,afsa:2",
 }
 """By model, or else by family. Chosen by measurement; larger runs repeat them."""
 

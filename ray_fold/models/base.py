@@ -81,6 +81,8 @@ class Model(ABC):
     """No fold lies below this, rigorously."""
     largest_batch: int = 1_000_000
     """Populations shrink to this on chains so long that a larger batch would overrun a time limit."""
+    head_start: int = 0
+    """Epochs in which the first island works alone, so that an easy problem is not solved once by each."""
 
     def __init__(self) -> None:
         self.meter = Meter()

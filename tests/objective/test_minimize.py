@@ -102,6 +102,19 @@ def test_mixed_kinds_are_relaxed_together(minimize):
     assert minimize(mixed, space, target=1e-9, evaluations=50_000).stop == "target"
 
 
+def test_wide_differences_cross_plateaus_that_no_one_gene_leaves(minimize):
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(12, 12)))[0]
+    result = minimize(lambda x: np.floor(bowl(turn @ x) * 20), [(-5, 5)] * 12, islands="ga", target=0, evaluations=6000)
+    assert result.stop == "target"
+
+
+def test_other_islands_join_once_the_first_has_had_its_head_start(minimize, tmp_path):
+    options = {"islands": "ga,tempering", "topology": "none"}
+    assert minimize(rastrigin, [(-5, 5)] * 30, epochs=11, **options).evaluations < 1100
+    minimize(rastrigin, [(-5, 5)] * 30, evaluations=30_000, **options)
+    assert set(ray_fold.load(tmp_path).trace["algorithm"].to_pylist()) == {"ga", "tempering"}
+
+
 def test_a_batch_function_gets_rows(minimize):
     sizes = []
 
@@ -139,7 +152,7 @@ def test_a_c_function_and_its_declaration(minimize, library):
 
 def test_workers_give_the_same_result_and_the_functions_own_error(library):
     def searched(function, runtime):
-        search = Search(Solver().plan(Objective(function, [(-5, 5)] * 9), seed=1), Stop(epochs=14))
+        search = Search(Solver().plan(Objective(function, [(-5, 5)] * 9), seed=1), Stop(epochs=17))
         search.run(runtime)
         return search.ledger.best.fold.tolist(), search.ledger.evaluations
 

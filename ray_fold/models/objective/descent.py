@@ -1,6 +1,7 @@
 """Descent along the real genes: L-BFGS inside the bounds, on gradients from finite differences.
 
-Forward differences serve until they stall; central ones, twice as dear, then settle the last digits.
+Forward differences serve until they stall; central ones, twice as dear, then settle the last digits. A descent may
+begin with wide differences, which see the trend through ripples, plateaus and noise.
 """
 
 import math
@@ -36,11 +37,12 @@ def _add(total: np.ndarray, factor: float, term: np.ndarray) -> None:
 @subroutine
 def ask_slope(box: Box, notes: Notes, point: np.ndarray) -> None:
     begin(notes, SLOPE)
-    central = notes.head[0].central
+    central, width = notes.head[0].central, notes.head[0].width
     for gene in box.smooth:
         value = point[gene]
         step = (CENTRAL_STEP if central else FORWARD_STEP) * max(abs(value), min(box.span[gene], 1.0))
         if central:
+            step = max(step, width * box.span[gene])
             ask(notes, gene, clipped(box, gene, value - step))
         elif box.high[gene] - value < min(step, value - box.low[gene]):
             step = -step

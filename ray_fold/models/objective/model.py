@@ -16,6 +16,8 @@ from ray_fold.models.space import Space
 
 EVALUATION_WORK = 4_000_000
 """What a function costs is unknown, so work is counted in evaluations, beside which all else weighs little."""
+HEAD_START = 400
+"""Evaluations for each gene, or about two local searches."""
 
 
 class ObjectiveModel(Model):
@@ -36,6 +38,9 @@ class ObjectiveModel(Model):
         self.move_work = 190 if compiled else EVALUATION_WORK
         self._usual_epoch = 1000 if compiled else 32 if batch else 1
         self._longest_epoch = 4_000_000 / (space.size + 10) / (1 if compiled else 4)
+        if compiled:
+            totals = itertools.accumulate(self.epoch_work(epoch, 0) // EVALUATION_WORK for epoch in itertools.count())
+            self.head_start = next(epoch for epoch, total in enumerate(totals) if total > HEAD_START * space.size)
         smooth = np.flatnonzero(~space.whole & (space.span > 0))
         self._box = moves.Box(space.low, space.high, space.span, space.wraps, space.whole, space.unordered, smooth)
         self._shapes = notes.shapes(space.size, len(smooth))

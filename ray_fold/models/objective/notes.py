@@ -18,7 +18,7 @@ RUNGS = 24
 _COUNTERS = "stage", "fold", "relaxed", "asked", "answered", "steps", "pairs", "tries", "central", "scanned", "gene"
 HEAD = np.dtype(
     [(name, np.int64) for name in (*_COUNTERS, "rounds")]
-    + [(name, np.float64) for name in ("length", "slope", "origin_energy", "round_energy")]
+    + [(name, np.float64) for name in ("width", "length", "slope", "origin_energy", "round_energy")]
 )
 
 

@@ -6,13 +6,15 @@ A local search costs as much as a hundred generations, so that relaxing every po
 import numpy as np
 
 from ray_fold.kernels.compiler import kernel, subroutine
-from ray_fold.kernels.random import Stream, below
+from ray_fold.kernels.random import Stream, below, uniform
 from ray_fold.models.objective import descent, scans
 from ray_fold.models.objective.calls import WORST, Target, evaluate, place
 from ray_fold.models.objective.moves import Box
 from ray_fold.models.objective.notes import DONE, LADDER, LINE, SCORING, SLOPE, VALLEYS, Notes, begin
 
 MOST_ROUNDS = 12
+WIDEST, NARROWEST, WIDE_STEPS = 0.4, 0.004, 4
+"""The other point begins with differences of up to this share of the range, which halve every few steps."""
 STALLED = 1e-11
 """A gain that is a smaller share of the energy ends a descent."""
 SETTLED = 1e-7
@@ -38,10 +40,10 @@ def _answer(target: Target, box: Box, notes: Notes, folds: np.ndarray, energies:
 
 
 @subroutine
-def _begin_round(box: Box, notes: Notes, point: np.ndarray) -> None:
+def _begin_descent(box: Box, notes: Notes, point: np.ndarray, width: float) -> None:
     head = notes.head[0]
-    head.steps, head.pairs, head.central, head.scanned = 0, 0, 0, 0
-    head.rounds += 1
+    head.steps, head.pairs, head.scanned = 0, 0, 0
+    head.width, head.central = (width, 1) if width > NARROWEST else (0.0, 0)
     descent.ask_slope(box, notes, point)
 
 
@@ -57,7 +59,7 @@ def _next_fold(box: Box, notes: Notes, folds: np.ndarray, energies: np.ndarray, 
     if head.relaxed > min(count, 2) or energies[head.fold] >= WORST:
         begin(notes, DONE)
     else:
-        _begin_round(box, notes, folds[head.fold])
+        _begin_descent(box, notes, folds[head.fold], WIDEST * uniform(stream) * (head.relaxed - 1))
 
 
 @subroutine
@@ -70,9 +72,13 @@ def _descend(box: Box, notes: Notes, point: np.ndarray, energies: np.ndarray) ->
             return True
     elif descent.read_line(box, notes, point, energies):
         return True
+    gain = head.origin_energy - energies[head.fold]
+    if head.width and (gain <= 0 or head.steps >= WIDE_STEPS):
+        _begin_descent(box, notes, point, head.width / 2)
+        return True
     if head.steps > 200 + 40 * len(box.smooth):
         return False
-    if head.origin_energy - energies[head.fold] <= STALLED * abs(head.origin_energy):
+    if not head.width and gain <= STALLED * abs(head.origin_energy):
         if head.central:
             return False
         head.central = 1
@@ -103,7 +109,8 @@ def _advance(
         head.scanned, head.gene = head.scanned + 1, (head.gene + 1) % size
         scans.ask_ladder(box, notes, head.gene, point[head.gene], stream)
     elif head.stage != SCORING and gained and head.rounds < MOST_ROUNDS:
-        _begin_round(box, notes, point)
+        head.rounds += 1
+        _begin_descent(box, notes, point, 0.0)
     else:
         _next_fold(box, notes, folds, energies, stream)
 
