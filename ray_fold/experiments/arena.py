@@ -31,6 +31,7 @@ class Arena:
         batches.discard([row["run_id"] for row in stored if row["error"]])
         self.columns: dict[int, Row] = {}
         self.scales: dict[int, tuple[float, float]] = {}
+        self.warned = False
 
     def solver_id(self, solver: Solver, problem: Problem) -> str:
         return solver_id(solver.plan(problem, 0), self.budget)
@@ -46,6 +47,9 @@ class Arena:
             self.results[job.run_id] = row if failed else row["energy"]
             self.batches.add({"trial_runs": [job.labels | (row._asdict() if failed else row)]})
             advance(1 / len(missing))
+            if not (failed or self.scales or self.warned) and row["brief"]:
+                self.warned = True
+                self.session.display.say("The budget ends within the first epoch, so it tunes little but batch sizes.")
         advance(not missing)
         return [[self.results[job.run_id] for job in jobs] for jobs in grid]
 
@@ -110,4 +114,9 @@ def _race(job: Job) -> Row:
     search.run(LocalRuntime(), note)
     start = max(unsearched(plan.problem), lowest[0]) if spent[0] > 1 else lowest[0]
     energy = float(np.interp(1.0, [0.0, *spent], [start, *lowest]))
-    return {"energy": energy, "evaluations": ledger.evaluations, "cpu_seconds": ledger.cpu_seconds}
+    return {
+        "energy": energy,
+        "evaluations": ledger.evaluations,
+        "cpu_seconds": ledger.cpu_seconds,
+        "brief": spent[0] > 1,
+    }

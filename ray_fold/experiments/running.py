@@ -66,10 +66,9 @@ class Runner:
         self.owner = f"{slug(self.name).lower()}-{digest(self.name)[:8]}"
         self.batches = Batches(session.store, self.owner, TABLES)
         stored = self.batches.stored(["run_id", "solver", "model", "solver_id", "error"])
-        finished = stored.filter(stored["error"].is_null())
-        self.finished = set(finished["run_id"].to_pylist())
+        self.finished = set(stored.filter(stored["error"].is_null())["run_id"].to_pylist())
         self.failed_before = set(stored["run_id"].to_pylist()) - self.finished
-        earlier = finished.group_by(["solver", "model", "solver_id"]).aggregate([]).to_pylist()
+        earlier = stored.group_by(["solver", "model", "solver_id"]).aggregate([]).to_pylist()
         self.cells = self._relabelled(
             experiment.cells, {(row["solver"], row["model"]): row["solver_id"] for row in earlier}
         )

@@ -167,7 +167,9 @@ def trial_rows(study: optuna.Study, space: Space) -> list[Row]:
 def importance(study: optuna.Study) -> dict[str, float]:
     """PED-ANOVA. It reads only complete trials, so the pruned ones, which show what does harm, are passed as such."""
     trials = [trial for trial in study.get_trials(deepcopy=False)[1:] if trial.intermediate_values]
-    if len(trials) < 2 * SMALLEST_GENERATION:
+    scores = sorted(_score(trial) or 0.0 for trial in trials)
+    # It contrasts the best quarter with the rest, so these have to differ.
+    if len(trials) < 2 * SMALLEST_GENERATION or scores[len(scores) // 4] == scores[-1]:
         return {}
     copy = optuna.create_study()
     for trial in trials:

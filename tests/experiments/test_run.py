@@ -140,6 +140,16 @@ def test_a_failed_run_is_recorded_once_and_tried_again(tmp_path):
     assert pd.read_parquet(tmp_path / "runs").stop.tolist() == ["epochs"] * 2
 
 
+def test_a_mended_solver_does_not_inherit_the_failures_and_both_are_reported(tmp_path):
+    for body in ("1 / 0", "self.record(self.model.relax(self.fresh(4), self.random))"):
+        source = f"import ray_fold\nclass Mine(ray_fold.Algorithm):\n    def advance(self, work): {body}"
+        (tmp_path / "mine.py").write_text(source)
+        result = ray_fold.run(**SMALL, solvers={"a": {"islands": f"{tmp_path}/mine.py:Mine"}}, store=tmp_path)
+        [page] = ray_fold.write_report(tmp_path, tmp_path / "page.html")
+        assert "ZeroDivisionError" in page.read_text()
+    assert [(row["solver"], row["failed"]) for row in result.summary] == [("a#2", 0)]
+
+
 def test_a_run_that_always_kills_its_worker_fails_alone():
     def work(job):
         if job.run_id == "b":
@@ -166,6 +176,7 @@ def test_an_objective_is_told_from_another_of_the_same_name(tmp_path):
         return ray_fold.run(**SMALL | {"problems": [objective]}, solvers={"ga": {"islands": "ga"}}, store=tmp_path).ran
 
     assert [ran(1), ran(1), ran(2)] == [1, 0, 1]
+    assert ray_fold.write_report(tmp_path, tmp_path / "page.html")[0].read_text().count("<img") == 2
 
 
 def test_a_second_command_on_the_same_experiment_is_refused(file):
