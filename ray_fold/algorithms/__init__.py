@@ -19,6 +19,7 @@ ALGORITHMS = {
     "les": "les:LocallyEnhanced",
     "basin-hopping": "basin_hopping:BasinHopping",
     "threading": "threading:Threading",
+    "regrowth": "regrowth:Regrowth",
 }
 
 
