@@ -68,6 +68,8 @@ def predict(file: str, out: tuple[str, ...], as_json: bool, **chosen: Any) -> No
         click.echo(printable(f"Left out of the features: {named}{more}."), err=True)
     if not len(waters):
         click.echo(printable(f"No water lies within {chosen['radius']:g} Å of {', '.join(chosen['near'])}."), err=True)
+    elif chosen["near"]:
+        click.echo("Where a ligand binds, far fewer waters stay than these say: use them as a ranking.", err=True)
     _deliver(waters, ["probability"], out, as_json)
 
 
