@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 
+import cloudpickle
 import numba
 import numpy as np
 import pygmo
@@ -128,6 +129,8 @@ def seconds_to_target(solver, name, seeds, limit):
 def measure(quick: bool) -> list[dict]:
     seeds, limit = (1, 1.5) if quick else (5, 10.0)
     figures = []
+    # numba names a function when it is first pickled, and pygmo's threads would race to do that.
+    cloudpickle.dumps(FUNCTIONS)
     with contextlib.ExitStack() as stack:
         pygmo.mp_island.init_pool(CORES)
         stack.callback(pygmo.mp_island.shutdown_pool)
