@@ -4,14 +4,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from ray_fold.algorithms.niches import survivors
+from ray_fold.algorithms.bank import Bank, BankParameters
 from ray_fold.algorithms.parameters import parameter
-from ray_fold.algorithms.population import Population, PopulationParameters
 from ray_fold.models.base import Folds, Scored, Trail
 
 
-class ColonyParameters(PopulationParameters):
-    paper: ClassVar = PopulationParameters.paper | {
+class ColonyParameters(BankParameters):
+    paper: ClassVar = BankParameters.paper | {
         "alpha": 2.0,
         "beta": 3.0,
         "rho": 0.65,
@@ -30,10 +29,10 @@ class ColonyParameters(PopulationParameters):
     bins: int = parameter(12, "bins of an angle or a real gene", 2, 360, search=(6, 48), log=True)
     floor: float = parameter(0.05, "least pheromone, as a share of a gene's most", 0, 1, search=(0, 0.3))
     rebuild: float = parameter(0.25, "longest stretch of a kept fold that an ant rebuilds; 1 builds all anew", 0.01, 1)
-    wander: float = parameter(0.7, "share of the ants that leave the trail, and take one of the model's moves", 0, 0.9)
+    wander: float = parameter(0.7, "share of the generations that leave the trail for the model's moves", 0, 0.9)
 
 
-class Colony(Population):
+class Colony(Bank):
     """Ants build folds residue by residue, led by pheromone and by the energy that each residue adds."""
 
     Parameters = ColonyParameters
@@ -47,28 +46,23 @@ class Colony(Population):
     def propose(self) -> Folds:
         parameters, model = self.parameters, self.model
         folds = self.members.folds[self.tournament(self.size, 2)]
-        wandering = int(parameters.wander * self.size)
-        builders = self.size - wandering
+        self.on_trail = self.random.random() >= parameters.wander
+        if not self.on_trail:
+            return model.perturb(folds, self.random)
         if parameters.rebuild < 1:
-            genes = np.where(self.segments(builders, parameters.rebuild), np.nan, model.genes(folds[wandering:]))
+            genes = np.where(self.segments(self.size, parameters.rebuild), np.nan, model.genes(folds))
         else:
-            genes = np.full((builders, model.space.size), np.nan)
-        folds[wandering:] = model.grow(genes, self.random, Trail(self.weights(), parameters.beta))
-        if wandering:
-            folds[:wandering] = model.perturb(folds[:wandering], self.random)
-        return folds
+            genes = np.full((self.size, model.space.size), np.nan)
+        return model.grow(genes, self.random, Trail(self.weights(), parameters.beta))
 
     def weights(self) -> np.ndarray:
         relative = self.pheromone / self.pheromone.max(axis=1, keepdims=True)
         return self.open * (np.maximum(relative, self.parameters.floor) ** self.parameters.alpha + 1e-12)
 
-    def ceilings(self) -> float:
-        return self.members.energies.max() if self.parameters.rebuild < 1 else np.inf
-
     def select(self, offspring: Scored) -> None:
-        keeps = self.parameters.rebuild < 1
-        self.members = survivors(self.model, self.members, offspring, 2 * self.model.niche) if keeps else offspring
-        self._lay_pheromone()
+        super().select(offspring)
+        if self.on_trail:
+            self._lay_pheromone()
 
     def _lay_pheromone(self) -> None:
         """τ ← ρτ + Σ Q / cost. Energies have either sign and any scale, so an ant's cost is its rank."""

@@ -9,6 +9,8 @@ from ray_fold.islands.board import Bulletin, Elite, Report, as_batch
 from ray_fold.islands.plan import Plan
 from ray_fold.models.base import CALL_WORK, Scored
 
+POLISHING_SHARE = 0.15
+
 
 class Island(Stateful):
     fixtures = ("plan", "number", "random")
@@ -21,6 +23,8 @@ class Island(Stateful):
         self.credit = 0
         """Work still to do. A batch may overdraw it, and the island then sits out epochs until it is paid."""
         self.lowest = np.inf
+        self.rough: Scored | None = None
+        self.polishing_credit = 0.0
 
     def state(self) -> State:
         return {"attributes": super().state(), "random": self.random.bit_generator.state}
@@ -63,13 +67,30 @@ class Island(Stateful):
 
     def _post(self, epoch: int, bulletin: Bulletin) -> Elite | None:
         offered, model = self.algorithm.offer(), self.plan.model
+        bar = np.inf if self.plan.topology == "ring" else max(bulletin.threshold, self.lowest + model.least_gain)
+        if offered is not None and offered.energies[0] >= bar:
+            offered = None
+        if self.algorithm.relaxes and model.least_gain:
+            offered = self._polished(offered, self.plan.work(epoch)) or offered
         if offered is None:
             return None
-        estimate = offered.energies[0]
-        if self.plan.topology != "ring" and estimate >= max(bulletin.threshold, self.lowest + model.least_gain):
-            return None
-        fold = model.polish(offered.folds) if self.algorithm.relaxes else offered.folds[0]
-        energy = model.confirmed(fold, estimate)
+        energy = model.confirmed(offered.folds[0], offered.energies[0])
         model.meter.charge(0, 60_000 + 20 * model.length**2)
         self.lowest = min(self.lowest, energy)
-        return Elite(fold, energy, self.number, epoch)
+        return Elite(offered.folds[0], energy, self.number, epoch)
+
+    def _polished(self, offered: Scored | None, work: int) -> Scored | None:
+        """The best offer that is still rough, polished, once there is work to spare for it.
+
+        Early on, nearly every batch has a new best, and polishing each would cost more than finding it.
+        """
+        model = self.plan.model
+        if offered and (self.rough is None or offered.energies[0] < self.rough.energies[0] + model.least_gain):
+            self.rough = offered
+        self.polishing_credit = min(self.polishing_credit + POLISHING_SHARE * work, 0)
+        if self.rough is None or self.polishing_credit < 0:
+            return None
+        mark, rough, self.rough = model.meter.work, self.rough, None
+        fold = model.polish(rough.folds)
+        self.polishing_credit -= model.meter.work - mark
+        return Scored(fold[None], rough.energies[:1])
