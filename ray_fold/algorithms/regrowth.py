@@ -7,9 +7,7 @@ import numpy as np
 
 from ray_fold.algorithms.base import Algorithm
 from ray_fold.algorithms.parameters import Parameters, parameter
-from ray_fold.kernels.random import new_stream
 from ray_fold.models.base import Folds, Scored
-from ray_fold.models.hp import beam
 from ray_fold.models.hp.guide import Guide, core_radius
 from ray_fold.models.hp.model import HPModel
 
@@ -33,6 +31,9 @@ class RegrowthParameters(Parameters):
     stray: float = parameter(1.5, "how far the guessed core may lie from the fold's own", 0, 100, search=(0.3, 2.5))
     pull: float = parameter(0.3, "charge for an H outside the guessed core", 0, 10, search=(0.1, 0.8))
     push: float = parameter(0.4, "charge for a P inside the guessed core", 0, 10, search=(0.1, 0.8))
+    firmness: float = parameter(
+        12.0, "the most by which a round multiplies those two, in 3D", 1, 1000, search=(1, 30), log=True
+    )
     cover: float = parameter(0.45, "charge for a P beside an H", 0, 10, search=(0.1, 0.8))
     habit: float = parameter(0.1, "charge for an H that stays on its site", 0, 10, search=(0, 0.4))
 
@@ -47,10 +48,7 @@ class Regrowth(Algorithm):
 
     def start(self, given: Folds | None) -> None:
         super().start(given)
-        lattice = self.model.lattice
-        self.vectors = np.zeros((lattice.neighbours, 3))
-        self.vectors[:, : lattice.dimensions] = lattice.vectors
-        self.radius = core_radius(lattice, len(self.model.hydrophobic))
+        self.radius = core_radius(self.model.lattice, len(self.model.hydrophobic))
         self.fold, self.energy = np.zeros(self.model.length - 1, np.int8), math.inf
         self.lowest_ever = math.inf
         self.rounds = self.starts = self.stalled = 0
@@ -98,17 +96,15 @@ class Regrowth(Algorithm):
 
     def _regrow(self, low: int, high: int, bridge: bool, stray: float, width: int) -> tuple[np.ndarray, float]:
         model, parameters, fold = self.model, self.parameters, self.fold.copy()
-        boxiness, *draws = self.random.random(4).tolist()
-        charges = parameters.pull, parameters.push, parameters.cover
+        boxiness, firm, *draws = self.random.random(5).tolist()
+        # The best cores on a plane are ragged, and firm walls would rule them out.
+        walls = parameters.firmness**firm if model.lattice.dimensions == 3 else 1.0
+        charges = walls * parameters.pull, walls * parameters.push, parameters.cover
         pull, push, cover = (
             charge * math.exp(CHARGE_SPREAD * (2 * draw - 1)) for charge, draw in zip(charges, draws, strict=True)
         )
         guide = Guide(model.lattice.dimensions, self.radius, stray, boxiness, pull, push, cover, parameters.habit)
-        energy, expanded, graded = beam.regrow(
-            model.grid, self.vectors, fold, low, high, bridge, guide, width, new_stream(self.random)
-        )
-        model.meter.charge(graded, 75 * expanded + 30 * graded + 150 * model.length)
-        return fold, energy
+        return fold, model.regrow(fold, low, high, bridge, guide, width, self.random)
 
     def _move_to(self, fold: np.ndarray, energy: float) -> None:
         self.fold, self.energy = fold, energy

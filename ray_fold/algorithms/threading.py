@@ -9,9 +9,13 @@ from ray_fold.algorithms.parameters import Parameters, parameter
 from ray_fold.kernels.random import new_stream
 from ray_fold.models.base import Folds, Scored
 from ray_fold.models.hp import cores, threading
+from ray_fold.models.hp.guide import Guide
 from ray_fold.models.hp.model import HPModel
 
 ROUND_WORK = 1_000_000
+COMPLETION_WORK = 40_000
+GOAL_WORK = 5_000_000
+"""The surplus of one kind of work that moves the goal by a residue."""
 FORGETFUL_SHARE = 0.3
 """Shapes share the slots of the table of tries, so it is wiped once this share of them is in use."""
 
@@ -22,6 +26,10 @@ class ThreadingParameters(Parameters):
     )
     spread: float = parameter(
         0.25, "how far, as a log, each round's temperature strays from that", 0, 2, search=(0, 0.6)
+    )
+    width: int = parameter(30, "partial folds kept while a near miss is completed", 1, 5000, search=(8, 200), log=True)
+    completing: float = parameter(
+        0.4, "work on completing near misses, relative to threading", 0.001, 100, search=(0.1, 2), log=True
     )
     patience: float = parameter(
         20.0, "steps a core is first given, for each H residue", 1, 10_000, search=(3, 300), log=True
@@ -42,6 +50,8 @@ class Threading(Algorithm):
         self.core = cores.first_core(model.loom.box, model.lattice, model.loom.demands.colours, self.random)
         self.tries = np.zeros(threading.TRIES_KEPT, np.uint8)
         self.spent = np.zeros(len(self.core) * model.lattice.neighbours + 2)
+        self.goal = 0.7 * len(self.core)
+        """How many H residues an attempt must place to be worth completing."""
         self.bar = np.inf
         """The energy to beat."""
         self._note(self.fresh(1))
@@ -52,7 +62,8 @@ class Threading(Algorithm):
             # There is no core to speak of, and every fold is optimal.
             return model.meter.charge(0, work)
         temperature = parameters.heat * model.core_temperature * np.exp(self.random.uniform(-1, 1) * parameters.spread)
-        folds = np.empty((1, model.length - 1), np.int8)
+        laid = np.zeros(2, np.int64)
+        folds = np.zeros((1, model.length - 1), np.int8)
         search = (
             self.core,
             self.tries,
@@ -62,13 +73,31 @@ class Threading(Algorithm):
             parameters.patience,
             float(min(work, ROUND_WORK)),
         )
-        found, evaluations, done = threading.thread(model.loom, *search, folds[0], new_stream(self.random))
+        found, evaluations, done = threading.thread(
+            model.loom, *search, int(self.goal), folds[0], laid, new_stream(self.random)
+        )
         model.meter.charge(evaluations, done)
+        self._raise_goal(-done)
         if found:
-            self._note(folds)
+            self._complete(folds, *laid.tolist())
         if np.count_nonzero(self.tries) > FORGETFUL_SHARE * len(self.tries):
             self.tries[:] = 0
         return None
+
+    def _complete(self, folds: Folds, low: int, high: int) -> None:
+        """Grow the ends that did not fit the core. A near miss of a very good core often beats every exact fit."""
+        model, parameters, energy = self.model, self.parameters, -np.inf
+        if high - low < model.length - 1:
+            guide, mark = Guide(model.lattice.dimensions, 0.0, 0.0, 0.0, 0.1, 0.0, 0.1, 0.0), model.meter.work
+            energy = model.regrow(folds[0], low, high, False, guide, parameters.width, self.random)
+            self._raise_goal((model.meter.work - mark + COMPLETION_WORK) / parameters.completing)
+            model.meter.charge(0, COMPLETION_WORK)
+        if energy < self.bar:
+            self._note(folds)
+
+    def _raise_goal(self, work: float) -> None:
+        """Completing raises the goal and threading lowers it, so it settles where each has its share of the work."""
+        self.goal = min(max(self.goal + work / GOAL_WORK, len(self.core) / 2), len(self.core) + 0.5)
 
     def _note(self, folds: Folds) -> None:
         energies = self.model.score(folds)

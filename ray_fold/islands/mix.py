@@ -19,7 +19,9 @@ MOST_ISLANDS = 4096
 
 DEFAULT_MIXES = {
     "ab": "aco:1,afsa:1,ga:3,basin-hopping:3",
-    "hp": "aco:1,afsa:1,ga:1,tempering:5",
+    "hp": "aco-afsa:1,threading:4,regrowth:3",
+    "hp2d": "aco-afsa:1,threading:1,regrowth:6",
+    "hp-triangular": "aco-afsa:1,threading:1,regrowth:6",
     "objective": "ga:4,aco:2,afsa:2",
 }
 """By model, or else by family. Chosen by measurement; larger runs repeat them."""

@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 
 from ray_fold.algorithms.regrowth import Regrowth, RegrowthParameters
-from ray_fold.kernels.random import new_stream
 from ray_fold.models.base import Scored
-from ray_fold.models.hp import beam
 from ray_fold.models.hp.enumeration import density_of_states
 from ray_fold.models.hp.guide import Guide
 from ray_fold.models.hp.lattices import LATTICES
@@ -48,7 +46,7 @@ def test_the_kept_residues_stay_put(name, bridge):
     model, random = search.model, search.random
     old = model.random(1, random)[0]
     new, guide = old.copy(), Guide(model.lattice.dimensions, search.radius, 0.5, 0.5, 0.3, 0.3, 0.3, 0.0)
-    energy, _, _ = beam.regrow(model.grid, search.vectors, new, 12, 24, bridge, guide, 500, new_stream(random))
+    energy = model.regrow(new, 12, 24, bridge, guide, 500, random)
     kept = np.r_[:13, 24:40] if bridge else np.r_[12:25]
     shifts = (model.coordinates(new) - model.coordinates(old))[kept]
     assert np.ptp(shifts, axis=0) == pytest.approx(0, abs=1e-9)

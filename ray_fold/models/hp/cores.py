@@ -100,7 +100,7 @@ def move(box: Box, gas: Gas, demands: Demands, temperature: float, stream: Strea
     # Of two sites the looser one is tried, since a buried one never moves.
     if gas.crowds[gas.sites[rival]] < gas.crowds[gas.sites[mover]]:
         mover = rival
-    old, new = gas.sites[mover], beside(box, gas.sites[host], (word >> 48) * len(box.steps) >> 15)
+    old, new = gas.sites[mover], beside(box, gas.sites[host], int(word >> 48) * len(box.steps) >> 15)
     if (old ^ new) & box.parity and below(stream, 8) == 0:
         # Where one colour far outnumbers the other, some of its sites cannot touch the core at all.
         new = beside(box, new, below(stream, len(box.steps)))

@@ -162,6 +162,15 @@ def begin(gas: Gas, demands: Demands, reach: Reach, state: Filling, total: int, 
 
 
 @subroutine
+def stretch(demands: Demands, state: Filling, depth: int) -> tuple[int, int]:
+    """The first and last residues of the chain that are placed."""
+    low = high = state.order[0]
+    for residue in state.order[:depth]:
+        low, high = min(low, residue), max(high, residue)
+    return demands.residues[low], demands.residues[high]
+
+
+@subroutine
 def retreat(demands: Demands, reach: Reach, state: Filling, layout: Layout, depth: int) -> int:
     """Take back the latest residue, with its loop, and return the new depth."""
     if depth > 0:
@@ -171,14 +180,14 @@ def retreat(demands: Demands, reach: Reach, state: Filling, layout: Layout, dept
 
 @subroutine
 def search(
-    demands: Demands, reach: Reach, state: Filling, layout: Layout, depth: int, limit: int, stream: Stream
+    demands: Demands, reach: Reach, state: Filling, layout: Layout, depth: int, goal: int, limit: int, stream: Stream
 ) -> tuple[int, int, int]:
     """Go on from `depth` for at most `limit` steps. Return the depth, the steps taken and the greatest depth seen.
 
-    The depth is the number of H residues if all are placed, and −1 if everything has been tried.
+    The depth is `goal` once that many H residues are placed, and −1 if everything has been tried.
     """
     count, residues, steps, deepest = len(state.order), demands.residues, 0, depth
-    while steps < limit and 0 <= depth < count:
+    while steps < limit and 0 <= depth < goal:
         steps += 1
         place = _pick(state, depth, stream)
         if place == NONE:

@@ -51,6 +51,11 @@ class Lattice:
         return self.steps @ np.array(self.basis, dtype=np.float64)
 
     @cached_property
+    def spatial_vectors(self) -> np.ndarray:
+        """The same in three coordinates, even on a plane."""
+        return np.pad(self.vectors, ((0, 0), (0, 3 - self.dimensions)))
+
+    @cached_property
     def bond_length(self) -> float:
         return float(np.linalg.norm(self.vectors[0]))
 

@@ -8,8 +8,9 @@ from ray_fold.errors import InputError
 from ray_fold.kernels.acceptance import Ensemble, canonical
 from ray_fold.kernels.random import new_stream
 from ray_fold.models.base import Folds, Model, Random, Scored, Sweep, Trail
-from ray_fold.models.hp import bounds, contacts, sweeps, threading, turns
+from ray_fold.models.hp import beam, bounds, contacts, sweeps, threading, turns
 from ray_fold.models.hp.grid import HYDROPHOBIC, new_grid
+from ray_fold.models.hp.guide import Guide
 from ray_fold.models.hp.lattices import LATTICES
 from ray_fold.models.space import Genes, Space
 
@@ -42,7 +43,7 @@ class HPModel(Model):
         self.core_temperature = CORE_TEMPERATURES[name]
         self.lower_bound = bounds.lower_bound(self.lattice, sequence)
         self.move_work = 20.0
-        self._site_work = 4.0 + 0.5 * neighbours
+        self._site_work = 3.0 + 0.5 * neighbours
         self._blind = Trail(np.ones((self.space.size, neighbours - 1)), 0.0)
 
     def __reduce__(self) -> tuple[type, tuple[str, str]]:
@@ -56,7 +57,7 @@ class HPModel(Model):
     def genes(self, folds: Folds) -> np.ndarray:
         genes = np.zeros((len(folds), self.space.size))
         turns.read_turns(self.lattice.turns, np.ascontiguousarray(folds), genes)
-        self.meter.charge(0, 4 * folds.size)
+        self.meter.charge(0, 7 * folds.size)
         return genes
 
     def grow(self, genes: np.ndarray, random: Random, trail: Trail | None = None) -> Folds:
@@ -68,6 +69,16 @@ class HPModel(Model):
         )
         self.meter.charge(0, 2 * self._site_work * (taken + chosen * self.lattice.neighbours))
         return folds
+
+    def regrow(
+        self, fold: np.ndarray, low: int, high: int, bridge: bool, guide: Guide, width: int, random: Random
+    ) -> float:
+        """Grow anew, in place, the residues between two (a bridge) or outside them. The energy is ∞ if that fails."""
+        energy, expanded, graded = beam.regrow(
+            self.grid, self.lattice.spatial_vectors, fold, low, high, bridge, guide, width, new_stream(random)
+        )
+        self.meter.charge(graded, 75 * expanded + 30 * graded + 150 * self.length)
+        return energy
 
     def score(self, folds: Folds) -> np.ndarray:
         energies = np.empty(len(folds))
@@ -92,7 +103,7 @@ class HPModel(Model):
         history, lowest = np.empty((count, samples)), Scored(np.empty_like(replicas.folds), np.empty(count))
         opened, slid = sweeps.sweep(self.grid, *replicas, ensemble, stride, history, *lowest, new_stream(random))
         attempts = count * samples * stride
-        self.meter.charge(attempts, 7 * attempts + 30 * opened + self._site_work * (slid + 3 * replicas.folds.size))
+        self.meter.charge(attempts, 8 * attempts + 45 * opened + self._site_work * (slid + 3 * replicas.folds.size))
         return Sweep(history, lowest)
 
     def distances(self, first: Folds, second: Folds) -> np.ndarray:

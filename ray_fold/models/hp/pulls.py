@@ -21,10 +21,10 @@ def open_pull(grid: Grid, sites: np.ndarray, first: int, way: int, step: int, ta
     # Most pulls are blocked, at random, so the tests are combined without branches.
     free = cell(grid, target) == EMPTY
     if not grid.bipartite:
-        return np.int64(free & (is_last | adjacent(grid, target, here)))  # type: ignore[return-value]
+        return int(free & (is_last | adjacent(grid, target, here)))
     targets[1] = corner = here + shift
     alone = is_last | (corner == at(sites, first + way * (not is_last)))
-    return free * (alone + 2 * ((cell(grid, corner) == EMPTY) & (not alone)))
+    return free * (alone + 2 * ((cell(grid, corner) == EMPTY) & (not alone)))  # type: ignore[return-value]
 
 
 @inline

@@ -42,23 +42,31 @@ def new_loom(lattice: Lattice, sequence: str) -> Loom:
 
 
 @subroutine
-def _try_core(loom: Loom, limit: int, fold: np.ndarray, stream: Stream) -> tuple[int, int]:
-    """Return 1 if a fold was found, −1 if there is nothing left to try, otherwise 0; and the steps taken."""
+def _try_core(loom: Loom, limit: int, goal: int, fold: np.ndarray, laid: np.ndarray, stream: Stream) -> tuple[int, int]:
+    """Return 1 if `goal` H residues or more were placed, −1 if nothing is left to try, otherwise 0; and the steps.
+
+    `fold` holds the best attempt, which is self-avoiding from residue `laid[0]` to residue `laid[1]`.
+    """
     box, demands, gas, tables, state, layout = loom
     count, depth, spent = len(gas.sites), 0, 0
     total = reach.survey(box, gas, demands, tables)
     if not total:
         return -1, 0
     filling.begin(gas, demands, tables, state, total, stream)
-    verdict, allowed = 0, limit
-    while verdict == 0 and spent < allowed:
-        depth, steps, deepest = filling.search(demands, tables, state, layout, depth, allowed - spent, stream)
+    verdict, allowed, whole = 0, limit, False
+    while depth >= 0 and spent < allowed and not whole:
+        depth, steps, deepest = filling.search(demands, tables, state, layout, depth, goal, allowed - spent, stream)
         spent, allowed = spent + steps, max(allowed, limit << min(max(CLOSE - (count - deepest), 0), 3))
         if depth < 0:
-            verdict = -1
-        elif depth == count:
-            verdict = loops.finish(box, tables, layout, demands.residues[0], demands.residues[-1], fold, stream)
-            spent, depth = spent + len(fold), filling.retreat(demands, tables, state, layout, depth)
+            verdict = verdict or -1
+        elif depth == goal:
+            laid[0], laid[1] = filling.stretch(demands, state, depth)
+            whole = loops.finish(box, tables, layout, laid[0], laid[1], fold, stream) and depth == count
+            verdict, goal, spent = 1, min(goal + 1, count), spent + len(fold) // 2
+            if depth == count:
+                depth = filling.retreat(demands, tables, state, layout, depth)
+            if whole:
+                laid[0], laid[1] = 0, len(fold)
     while depth > 0:
         depth = filling.retreat(demands, tables, state, layout, depth)
     return verdict, spent
@@ -74,13 +82,15 @@ def thread(
     temperature: float,
     patience: float,
     work: float,
+    goal: int,
     fold: np.ndarray,
+    laid: np.ndarray,
     stream: Stream,
 ) -> tuple[bool, int, float]:
-    """Sample cores from `core` on, and try those with `wanted` neighbouring pairs, until `fold` is found or `work` is done.
+    """Sample cores from `core` on, and try those with `wanted` pairs, until one takes `goal` H or `work` is done.
 
-    `tries` counts the tries of each shape, so that the commonest cores do not take all the time. Return whether a
-    fold was found, the evaluations and the work.
+    `tries` counts the tries of each shape, so that the commonest cores do not take all the time. Return whether
+    `fold` and `laid` hold an attempt, the evaluations and the work.
     """
     box, demands, gas = loom.box, loom.demands, loom.gas
     count, sides, done, evaluations, verdict = len(core), len(box.steps), 0.0, 0, 0
@@ -102,7 +112,7 @@ def thread(
             continue
         tries[shape] = attempt = min(tries[shape] + 1, EXHAUSTED - 1)
         # Restarts of lengths 1, 2, 1, 4, … suit a search whose time has a heavy tail.
-        verdict, steps = _try_core(loom, int(patience * count) * min(attempt & -attempt, 16), fold, stream)
+        verdict, steps = _try_core(loom, int(patience * count) * min(attempt & -attempt, 16), goal, fold, laid, stream)
         if verdict < 0:
             tries[shape] = EXHAUSTED
         cost = count * (50 * sides * sides + 8 * count) + (90 + 18 * sides) * steps
