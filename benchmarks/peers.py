@@ -120,7 +120,7 @@ def pygmo_basin_hopping(race, random):
 
 @racing
 def scikit_opt_afsa(race, random):
-    """Its fish start in the unit cube, so that is scaled to a whole turn at each joint. Its crowding needs a positive cost."""
+    """Its fish start in the unit cube, which is scaled to a turn a joint. Its crowding needs a positive cost."""
     np.random.seed(random.integers(2**31))
     school = AFSA(
         lambda turns: 100 + race(np.cumsum(2 * np.pi * turns - np.pi))[0], race.size, 20, 150, 20, 1.0, 0.3, 0.96

@@ -50,7 +50,7 @@ class Hybrid(Algorithm):
         active, other = (self.colony, self.school) if self.colony_turn else (self.school, self.colony)
         active.advance(work)
         if (found := active.offer()) and self.record(found) and other.generation:
-            other.replace(int(self.random.integers(len(other.members.energies))), found, 0)
+            other.replace(int(self.random.integers(other.size)), found, 0)
         if active.relaxation.batch is None:
             self.colony_turn = not self.colony_turn
             if not active.generation:

@@ -1,54 +1,40 @@
-"""A population that keeps the best fold of each niche, as in conformational space annealing."""
+"""A population that keeps the best fold of each funnel, as in conformational space annealing."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from ray_fold.algorithms.niches import survivors
 from ray_fold.algorithms.parameters import parameter
 from ray_fold.algorithms.population import Population, PopulationParameters
-from ray_fold.models.base import Model, Random, Scored
+from ray_fold.models.base import Scored
 
 
 class BankParameters(PopulationParameters):
     paper: ClassVar = PopulationParameters.paper | {"niching": 0.0}
 
-    niching: float = parameter(
-        7.0, "keep one fold in each neighbourhood of this many niches; 0 replaces whole generations", 0, 12
-    )
-    first_bank: int = parameter(
-        4,
-        "folds kept until the first restart; each restart doubles them, up to `size`",
-        1,
-        4096,
-        search=(2, 64),
-        log=True,
-    )
+    niching: float = parameter(1.0, "how far apart kept folds are, in funnels; 0 replaces whole generations", 0, 1.4)
 
 
 class Bank(Population):
-    """Each generation has `size` offspring. The bank starts small, which solves easy chains sooner, and then grows."""
-
     Parameters: ClassVar[type[PopulationParameters]] = BankParameters
-
-    def __init__(self, model: Model, parameters: Any, random: Random) -> None:
-        super().__init__(model, parameters, random)
-        self.capacity = min(parameters.first_bank, self.size) if parameters.niching else self.size
-
-    @property
-    def staleness(self) -> float:
-        return super().staleness * self.size / self.capacity
-
-    def forget(self) -> None:
-        super().forget()
-        self.capacity = min(2 * self.capacity, self.size)
 
     def ceilings(self) -> float:
         return self.members.energies.max() if self.parameters.niching else np.inf
 
     def select(self, offspring: Scored) -> None:
-        if self.parameters.niching:
-            # Niches narrow as the gains dry up, so that the best one is searched closely before the restart.
-            radius = self.model.niche * max(self.parameters.niching * (1 - self.staleness), 1)
-            offspring = survivors(self.model, self.members, offspring, radius, self.capacity)
-        self.members = offspring
+        self.members = self._joined_by(offspring) if self.parameters.niching else offspring
+
+    def take(self, elites: Scored) -> list[int]:
+        """Elites compete for their funnels like any offspring."""
+        if not (self.generation and self.parameters.niching):
+            return super().take(elites)
+        known, self.members = self.members.energies, self._joined_by(elites)
+        return np.flatnonzero(
+            np.isin(elites.energies, self.members.energies) & ~np.isin(elites.energies, known)
+        ).tolist()
+
+    def _joined_by(self, newcomers: Scored) -> Scored:
+        # Kept folds may lie ever closer as the gains dry up, so the best funnel is searched well before a restart.
+        radius = max(self.parameters.niching * self.model.funnel * (1 - self.staleness), self.model.niche)
+        return survivors(self.model, self.members, newcomers, radius)

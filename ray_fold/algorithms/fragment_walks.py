@@ -24,8 +24,8 @@ class Pheromone(NamedTuple):
 
 
 @subroutine
-def attraction(pheromone: Pheromone, row: np.ndarray, known: int, position: int, out: np.ndarray) -> np.ndarray:
-    """For each fragment at `position`, its mean pheromone with the other fragments in `row[:known]`."""
+def attraction(pheromone: Pheromone, row: np.ndarray, known: int, position: int, out: np.ndarray) -> int:
+    """Set each fragment's mean pheromone at `position` with the others in `row[:known]`; return how many fit there."""
     others = known - (position < known)
     for fragment in range(len(out)):
         out[fragment] = pheromone.floor
@@ -34,7 +34,7 @@ def attraction(pheromone: Pheromone, row: np.ndarray, known: int, position: int,
         for other in range(known):
             shared += other != position and laid[other] == row[other]
         out[laid[position]] += pheromone.strengths[deposit] * (shared / others if others else 1.0)
-    return out[: FIRST_COUNT if position == 0 else len(out)]
+    return FIRST_COUNT if position == 0 else len(out)
 
 
 @kernel
@@ -63,7 +63,7 @@ def perturb(
             first = below(stream, positions)
             end = min(first + 1 + below(stream, changes), positions)
             for position in range(first, end):
-                trial[position] = weighted(stream, attraction(pheromone, trial, positions, position, odds))
+                trial[position] = weighted(stream, odds[: attraction(pheromone, trial, positions, position, odds)])
             value, valid = score(canvas, trial)
             accepted = accepts(stream, (scores[ant] - value) / temperature)
             if valid and (accepted if keep_last else value < lowest):
@@ -92,7 +92,7 @@ def construct(
     for ant in range(len(rows)):
         row, scores[ant] = rows[ant], 0.0
         for position in range(len(row)):
-            choices, least = attraction(pheromone, row, position, position, odds), np.inf
+            choices, least = odds[: attraction(pheromone, row, position, position, odds)], np.inf
             for fragment in range(len(choices)):
                 added[fragment] = lay(canvas, position, fragment)
                 least = min(least, added[fragment])

@@ -24,11 +24,11 @@ def rank_by_niche(model: Model, pool: Scored, radius: float) -> tuple[np.ndarray
     return order[leads], order[~leads]
 
 
-def survivors(model: Model, members: Scored, offspring: Scored, radius: float, count: int | None = None) -> Scored:
-    """`count` folds, or as many as before, the best of each niche first. Offspring win ties, to drift over plateaus."""
+def survivors(model: Model, members: Scored, offspring: Scored, radius: float) -> Scored:
+    """As many folds as there are members, the best of each niche first. Offspring win ties, to drift over plateaus."""
     hopeful = offspring.energies <= members.energies.max()
     if not hopeful.any():
         return members
     pool = Scored(*(np.concatenate([new[hopeful], old]) for new, old in zip(offspring, members, strict=True)))
-    kept = np.concatenate(rank_by_niche(model, pool, radius))[: count or len(members.energies)]
+    kept = np.concatenate(rank_by_niche(model, pool, radius))[: len(members.energies)]
     return Scored(pool.folds[kept], pool.energies[kept])

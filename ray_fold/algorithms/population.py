@@ -13,7 +13,7 @@ from ray_fold.models.base import Folds, Model, Random, Scored
 class PopulationParameters(Parameters):
     paper: ClassVar = {"relax": False, "restart": 0}
 
-    size: int = parameter(32, "members; fewer on chains of hundreds of residues", 2, 4096, search=(8, 128), log=True)
+    size: int = parameter(48, "members; fewer on chains of hundreds of residues", 2, 4096, search=(8, 128), log=True)
     relax: bool = parameter(True, "relax offspring: L-BFGS off-lattice, pull moves on a lattice", search=False)
     restart: float = parameter(
         8.0,

@@ -89,7 +89,8 @@ class Board:
 
     def _distinct(self, elites: list[Elite]) -> list[Elite]:
         model, (folds, energies) = self.plan.model, as_batch(elites)
+        # With one fold a funnel, islands hear of each other's funnels, and not only of the best one's variants.
         # A second find of a fold differs by rounding alone, and must not displace the first as news.
         handicap = 0.01 * model.resolution * np.array([each.epoch > self.bulletin.epoch for each in elites])
-        leaders, _ = rank_by_niche(model, Scored(folds, energies + handicap), model.niche)
+        leaders, _ = rank_by_niche(model, Scored(folds, energies + handicap), 0.8 * model.funnel)
         return sorted((elites[index] for index in leaders[:CAPACITY]), key=lambda elite: elite.energy)

@@ -95,6 +95,11 @@ class Model(ABC):
         return len(self.sequence) or self.space.size
 
     @property
+    def funnel(self) -> float:
+        """Two folds that are further apart than this are not variants of one another."""
+        return min(7 * self.niche, 0.7)
+
+    @property
     def discrete(self) -> bool:
         """Whether energies are whole numbers, and there is no gradient to follow."""
         return self.family == "hp"

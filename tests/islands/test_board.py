@@ -18,7 +18,8 @@ def plan():
 
 def test_the_board_keeps_one_of_a_fold_and_its_mirror_image_and_ignores_a_repeat(plan):
     random = np.random.default_rng(0)
-    (one, other), _ = plan.model.relax(plan.model.random(2, random), random)
+    folds = plan.model.relax(plan.model.random(30, random), random).folds
+    one, other = folds[0], folds[plan.model.distances(folds[:1], folds).argmax()]
     board = Board(plan, BLANK)
     batches = [posted(2, -one, -2.5)], [posted(0, one, -2.0), posted(1, other, -1.0)]
     bulletin = board.merge(0, *batches).bulletin

@@ -24,6 +24,8 @@ class Variant:
     framed: bool = False
     """Whether bends are read in a fixed frame, with the first bond along +y and the second in the xy plane."""
     hopping_temperature: float = 0.3
+    heated_share: float = 0.3
+    """The share of hops that are a burst of molecular dynamics."""
     temperatures: tuple[float, float] = (0.08, 0.7)
 
 
@@ -31,7 +33,12 @@ VARIANTS = {
     "ab2d": Variant("off-lattice, in the plane", 2, hopping_temperature=0.2, temperatures=(0.05, 0.6)),
     "ab3d": Variant("off-lattice, the same energy in space", 3),
     "ab3d-labframe": Variant(
-        "off-lattice, bends read in a fixed frame (Bošković and Brest)", 3, joint=0.0, neighbours=0.0, framed=True
+        "off-lattice, bends read in a fixed frame (Bošković and Brest)",
+        3,
+        joint=0.0,
+        neighbours=0.0,
+        framed=True,
+        heated_share=0.15,
     ),
     "ab3d-irback": Variant(
         "off-lattice, with torsion and no AB repulsion (Irbäck et al.)",

@@ -11,15 +11,17 @@ from ray_fold.models.ab.geometry import (
     Vector,
     along,
     between,
-    cross,
     get,
-    inner,
     put,
     random_direction,
     squared_distance,
     turned,
     unit,
 )
+
+INVERT, PIVOT, SLIDE, REBRIDGE, EXCHANGE, CRANK, REORIENT = range(7)
+ODDS = np.array([1, 1, 1, 2, 2, 0.5, 0.4])
+"""Roughly in proportion to the new low minima that each move finds for its cost."""
 
 
 @subroutine
@@ -139,75 +141,18 @@ def _exchange(fold: np.ndarray, hydrophobic: np.ndarray, stream: Stream) -> bool
         one = below(stream, len(fold))
         other = _near(fold, one, stream)
         if other >= 0 and hydrophobic[one] == hydrophobic[other]:
-            _drag(fold, one, between(fold, one, other), other, stream)
+            shift = between(fold, one, other)
+            _drag(fold, one, shift, 1.0)
+            _drag(fold, other, shift, -1.0)
             return True
     return False
 
 
 @subroutine
-def _drag(fold: np.ndarray, one: int, shift: Vector, other: int, stream: Stream) -> None:
-    for offset in range(-1, 2):
-        share = 0.5 if offset else 1.0
-        if 0 <= one + offset < len(fold):
-            put(fold, one + offset, along(get(fold, one + offset), shift, share))
-        if other >= 0 and 0 <= other + offset < len(fold):
-            put(fold, other + offset, along(get(fold, other + offset), shift, -share))
-
-
-@subroutine
-def _shake(fold: np.ndarray, planar: bool, stream: Stream) -> None:
-    """Scatter every residue around one."""
-    centre = get(fold, below(stream, len(fold)))
-    radius, size = 1.3 + 1.2 * uniform(stream), 0.5 + 0.5 * uniform(stream)
-    for index in range(len(fold)):
-        if squared_distance(get(fold, index), centre) < radius * radius:
-            put(fold, index, along(get(fold, index), random_direction(stream, planar), size))
-
-
-@subroutine
-def _twist(fold: np.ndarray, planar: bool, stream: Stream) -> None:
-    """Cut the fold with a plane, and turn or shear one side against the other, whatever bonds cross."""
-    centre, normal = get(fold, below(stream, len(fold))), random_direction(stream, planar)
-    angle = (0.4 + 0.9 * uniform(stream)) * (1 if uniform(stream) < 0.5 else -1)
-    shear = unit(cross(normal, UP if planar else random_direction(stream, False)))
-    middle, count = (0.0, 0.0, 0.0), 0
-    for index in range(len(fold)):
-        if inner(along(get(fold, index), centre, -1.0), normal) >= 0:
-            middle, count = along(middle, get(fold, index), 1.0), count + 1
-    middle = along((0.0, 0.0, 0.0), middle, 1 / count)
-    turning = not planar and uniform(stream) < 0.6
-    for index in range(len(fold)):
-        if inner(along(get(fold, index), centre, -1.0), normal) >= 0:
-            if turning:
-                _rotate(fold, index, index + 1, middle, normal, angle)
-            else:
-                put(fold, index, along(get(fold, index), shear, 1.2 * angle))
-
-
-@subroutine
-def _dock(fold: np.ndarray, hydrophobic: np.ndarray, planar: bool, stream: Stream) -> None:
-    """Drag a residue with few like neighbours to a place beside its own kind."""
-    chosen, fewest = 0, len(fold)
-    for _ in range(3):
-        index, company = below(stream, len(fold)), 0
-        for other in range(len(fold)):
-            if hydrophobic[other] == hydrophobic[index] and squared_distance(get(fold, index), get(fold, other)) < 2:
-                company += 2 - hydrophobic[index]
-        if company < fewest:
-            chosen, fewest = index, company
-    place, lowest = get(fold, chosen), np.inf
-    for _ in range(12):
-        point = along(get(fold, chosen), random_direction(stream, planar), 1 + 1.2 * uniform(stream))
-        cost = 0.0
-        for other in range(len(fold)):
-            squared = squared_distance(point, get(fold, other))
-            if abs(other - chosen) > 1 and squared < 2.2:
-                cost += (
-                    4 * (1 - squared) if squared < 0.8 else -1.0 if hydrophobic[other] == hydrophobic[chosen] else 0.5
-                )
-        if cost < lowest:
-            place, lowest = point, cost
-    _drag(fold, chosen, along(place, get(fold, chosen), -1.0), -1, stream)
+def _drag(fold: np.ndarray, residue: int, shift: Vector, share: float) -> None:
+    """Move a residue, and its two neighbours half as far."""
+    for index in range(max(residue - 1, 0), min(residue + 2, len(fold))):
+        put(fold, index, along(get(fold, index), shift, share if index == residue else share / 2))
 
 
 @subroutine
@@ -222,9 +167,8 @@ def _reorient(fold: np.ndarray, stream: Stream) -> None:
         cosine, sine, cost = math.cos(angle), math.sin(angle), 0.0
         for index in range(len(fold) - 1):
             x, y, z = turned(between(fold, index, index + 1), axis, cosine, sine)
-            cost -= (
-                4 * abs(y) if index == 0 else -2 * abs(z) if index == 1 else abs(x) / math.sqrt(x * x + y * y + 1e-9)
-            )
+            # The first two bonds will have to be bent into the frame.
+            cost += -4 * abs(y) if index == 0 else 2 * abs(z) if index == 1 else -abs(x) / math.hypot(x, y + 1e-9)
         if cost < lowest:
             best_axis, best_angle, lowest = axis, angle, cost
     _rotate(fold, 0, len(fold), get(fold, 1), best_axis, best_angle)
@@ -240,39 +184,34 @@ def _enter_frame(fold: np.ndarray) -> None:
         put(fold, index, (across * x, upward * y, z))
 
 
+@subroutine
+def _reshape(fold: np.ndarray, hydrophobic: np.ndarray, planar: bool, move: int, stream: Stream) -> None:
+    if move == INVERT:
+        _invert(fold, stream)
+    elif move == PIVOT:
+        _pivot(fold, planar, stream)
+    elif move == SLIDE:
+        _slide(fold, planar, stream)
+    elif not (
+        (move == REBRIDGE and _rebridge(fold, stream)) or (move == EXCHANGE and _exchange(fold, hydrophobic, stream))
+    ):
+        _crank(fold, planar, stream)
+
+
 @kernel
-def hop(
-    folds: np.ndarray, hydrophobic: np.ndarray, planar: bool, framed: bool, odds: np.ndarray, stream: Stream
-) -> None:
-    """Make one move, drawn by `odds`, on each fold of three or more residues."""
+def hop(folds: np.ndarray, hydrophobic: np.ndarray, planar: bool, framed: bool, stream: Stream) -> None:
+    """Make one move on each fold, of three residues or more."""
     backwards = hydrophobic[::-1].copy()
     for fold in folds:
-        # Moves are written for the chain's tail, and reach its head through the reversed chain.
-        flipped = uniform(stream) < 0.5
-        kinds = backwards if flipped else hydrophobic
-        move = weighted(stream, odds)
-        if flipped:
-            _reverse(fold, 0, len(fold) - 1)
-        if move == 0:
-            _invert(fold, stream)
-        elif move == 1:
-            _pivot(fold, planar, stream)
-        elif move == 2:
-            _slide(fold, planar, stream)
-        elif move == 3:
-            _shake(fold, planar, stream)
-        elif move == 4:
-            _twist(fold, planar, stream)
-        elif move == 5:
-            _dock(fold, kinds, planar, stream)
-        elif not (
-            move == 9 or (move == 6 and _rebridge(fold, stream)) or (move == 7 and _exchange(fold, kinds, stream))
-        ):
-            _crank(fold, planar, stream)
-        if flipped:
-            _reverse(fold, 0, len(fold) - 1)
-        if move == 9:
+        move = weighted(stream, ODDS[: REORIENT + framed])
+        if move == REORIENT:
             _reorient(fold, stream)
+        else:
+            # Moves are written for the chain's tail, and reach its head through the reversed chain.
+            last_reversed = (len(fold) - 1) * below(stream, 2)
+            _reverse(fold, 0, last_reversed)
+            _reshape(fold, backwards if last_reversed else hydrophobic, planar, move, stream)
+            _reverse(fold, 0, last_reversed)
         if framed:
             _enter_frame(fold)
         for index in range(len(fold) if planar else 0):

@@ -13,12 +13,14 @@ from ray_fold.models.ab.terms import Terms, tabulate
 from ray_fold.models.base import Folds, Model, Random, Scored, Sweep, Trail
 from ray_fold.models.space import Genes, Space
 
-SEARCHING = relaxation.Tolerance(slope=3e-2, strain=1e-2, steps=400, optimism=0.4, reach=0.6)
+SEARCHING = relaxation.Tolerance(slope=3e-2, strain=1e-2, steps=400, stiffness=50.0)
 ROUGH = SEARCHING._replace(slope=0.2, steps=60)
 REPORTING = relaxation.Tolerance(slope=4e-6, strain=2e-6, steps=1500, stiffness=120.0)
 
-MD = [80.0, 0.05]
-SH = [0.3, 80, 1.0, 1.7, 0.15]
+HEATING_STEPS = 80
+HEATING = (1.0, 1.7)
+"""The temperatures of a hop by dynamics, relative to the hopping temperature."""
+
 SHORTEST_SLICE = 30_000_000
 """A relaxation that is paused forgets its curvature, so it is never paused after less work than this."""
 
@@ -39,7 +41,6 @@ class ABModel(Model):
         length, dimensions = len(sequence), variant.dimensions
         self.space = Space([Genes("angles", "angle", max((length - 2) * (dimensions - 1), 1), -np.pi, np.pi)])
         self.planar = dimensions == 2
-        self.hop_odds = np.array([1, 1, 1, 0, 0, 0, 2, 2, 0.5, 0.4 * variant.framed])
         self.largest_batch = max(16, 4_000_000 // length**2)
         if length == 2:
             self.lower_bound = 0.0
@@ -77,17 +78,21 @@ class ABModel(Model):
     def perturb(self, folds: Folds, random: Random) -> Folds:
         moved = folds.copy()
         if self.length > 2:
-            hops.hop(moved, self.hydrophobic, self.planar, self.variant.framed, self.hop_odds, new_stream(random))
+            hops.hop(moved, self.hydrophobic, self.planar, self.variant.framed, new_stream(random))
         self.meter.charge(0, len(folds) * (150 + 10 * self.length))
         # Dynamics costs the same for a part of a row of lanes as for all of it.
-        rows = int(SH[4 if self.variant.framed else 0] * len(folds) / WIDTH + random.random())
+        rows = int(self.variant.heated_share * len(folds) / WIDTH + random.random())
         if len(chosen := random.permutation(len(folds))[: rows * WIDTH]):
-            heated = Scored(folds[chosen], np.empty(len(chosen)))
-            self.run_dynamics(
-                heated, self.hopping_temperature * random.uniform(SH[2], SH[3], len(chosen)), SH[1], random
-            )
-            moved[chosen] = heated.folds
+            moved[chosen] = self._heated(folds[chosen], random)
         return moved
+
+    def _heated(self, folds: Folds, random: Random) -> Folds:
+        work = 0.8 * _rows(folds) * self._relaxation_work
+        steps = min(HEATING_STEPS, max(int(SHORTEST_SLICE / work), 1))
+        temperatures = self.hopping_temperature * random.uniform(*HEATING, len(folds))
+        dynamics.run(self.terms, self._relaxation, folds, temperatures, steps, new_stream(random))
+        self.meter.charge(len(folds) * steps, (steps + 3) * work)
+        return folds
 
     def relax_some(self, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int, random: Random) -> None:
         self._relax(SEARCHING, batch, ceilings, progress, max(work, SHORTEST_SLICE))
@@ -122,12 +127,6 @@ class ABModel(Model):
         sampling.sweep(self.terms, self._sampling, *replicas, ensemble, stride, new_stream(random), history, *lowest)
         self.meter.charge(history.size * stride, _rows(replicas.folds) * WIDTH * samples * stride * self.move_work)
         return Sweep(history, lowest)
-
-    def run_dynamics(self, replicas: Scored, temperatures: np.ndarray, steps: int, random: Random) -> None:
-        """Move the replicas in place by molecular dynamics."""
-        steps = min(steps, max(int(SHORTEST_SLICE / (_rows(replicas.folds) * self._relaxation_work)), 1))
-        dynamics.run(self.terms, self._relaxation, *replicas, temperatures, steps, new_stream(random), *MD)
-        self.meter.charge(len(temperatures) * steps, _rows(replicas.folds) * (steps + 3) * 0.8 * self._relaxation_work)
 
     def distances(self, first: Folds, second: Folds) -> np.ndarray:
         self.meter.charge(0, self._pairs * (1.5 * (len(first) + len(second)) + len(first) * len(second) / 100))

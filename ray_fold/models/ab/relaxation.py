@@ -18,6 +18,9 @@ from ray_fold.models.ab.springs import Tensions, add_springs, release, slack
 from ray_fold.models.ab.terms import Terms
 
 HISTORY = 4
+SOFT_CORE = 0.85
+"""Below this squared distance, which no minimum has, overlaps push gently enough to be undone."""
+LONGEST_STEP = 0.6
 
 # Rows of Workspace.status, each a number a lane.
 ENERGY, SLOPE, STRAIN, FRESH, SCALE, REACH = range(6)
@@ -31,11 +34,8 @@ class Tolerance(NamedTuple):
     slope: float
     strain: float
     steps: int
-    stiffness: float = 50.0
-    core: float = 0.85
-    reach: float = 1.0
-    margin: float = 0.3
-    optimism: float = 1.0
+    stiffness: float
+    """Of the springs. Soft ones converge sooner, but need their tensions corrected more often."""
 
 
 class Workspace(NamedTuple):
@@ -71,7 +71,7 @@ def workspace(terms: Terms) -> Workspace:
 def _try_step(terms: Terms, curves: Curves, work: Workspace, tolerance: Tolerance, slot: int) -> None:
     """Score the trial points, keep them where they are lower, and note the step in the history."""
     axes, status, length = terms.axes, work.status, len(work.points)
-    energy = chain_energy(terms, work.trial, work.trial_gradient, tolerance.core, curves)
+    energy = chain_energy(terms, work.trial, work.trial_gradient, SOFT_CORE, curves)
     fresh, before = load(status, FRESH), load(status, ENERGY)
     uptake = if_less(fresh, RETENSIONED, 0, 1)
     constraints, strain = add_springs(
@@ -119,7 +119,7 @@ def _fold_in(
 
 
 @subroutine
-def _next_trial(work: Workspace, newest: int, reach: float, axes: Axes) -> None:
+def _next_trial(work: Workspace, newest: int, axes: Axes) -> None:
     """The two-loop recursion, and a step along its direction. Fresh lanes stay where they are."""
     direction, one, partial = work.trial_gradient, splat(1), vector(0, 0, 0, axes)
     for index in range(len(direction)):
@@ -143,7 +143,7 @@ def _next_trial(work: Workspace, newest: int, reach: float, axes: Axes) -> None:
         product = _fold_in(direction, one, weight, work.steps[slot], probe, axes)
 
     # The last probe was the direction itself, so `product` is its squared length.
-    stride = load(work.status, REACH) * if_less(reach * reach, product, reach / sqrt(product), 1)
+    stride = load(work.status, REACH) * if_less(LONGEST_STEP**2, product, LONGEST_STEP / sqrt(product), 1)
     moving = if_less(0, load(work.status, FRESH), np.nan, product)
     for index in range(len(direction)):
         point = load_vector(work.points, index, axes)
@@ -163,7 +163,8 @@ def _begin(work: Workspace, lane: int, fold: np.ndarray, axes: Axes) -> None:
 def _is_finished(status: np.ndarray, lane: int, tolerance: Tolerance, ceiling: float) -> bool:
     """Whether a lane has settled or is hopeless. If only its bonds are still off, have its tensions corrected."""
     slope, strain = status[SLOPE, lane], status[STRAIN, lane]
-    if status[ENERGY, lane] + strain - tolerance.optimism * slope - tolerance.margin > ceiling:
+    # Few descents gain more than this from where they are, and waiting for those costs more than it brings.
+    if status[ENERGY, lane] + strain - (0.3 + 0.4 * slope) > ceiling:
         return True
     if strain > tolerance.strain:
         if slope < 2 * strain + tolerance.slope:
@@ -217,7 +218,7 @@ def relax(
                 status[FRESH, lane], status[SCALE, lane] = NEW, 0
         if not busy:
             return rounds, evaluations
-        _next_trial(work, (rounds - 1) % HISTORY, tolerance.reach, axes)
+        _next_trial(work, (rounds - 1) % HISTORY, axes)
         _try_step(terms, curves, work, tolerance, rounds % HISTORY)
         rounds += 1
         evaluations += busy
