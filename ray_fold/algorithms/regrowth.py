@@ -7,12 +7,15 @@ import numpy as np
 
 from ray_fold.algorithms.base import Algorithm
 from ray_fold.algorithms.parameters import Parameters, parameter
+from ray_fold.kernels.acceptance import canonical
 from ray_fold.models.base import Folds, Scored
 from ray_fold.models.hp.guide import Guide, core_radius
 from ray_fold.models.hp.model import HPModel
 
 SHORTEST_BRIDGE, LONGEST_BRIDGE = 6, 40
 LONGEST_TAILS = 200
+WALKING_MOVES = 200
+"""The attempts of a walk, for each residue."""
 FIRST_WIDTH = 8
 """The beam starts this narrow and widens with each round, so that an easy chain is done at once."""
 WIDER_START = 4
@@ -24,10 +27,12 @@ CHARGE_SPREAD = 0.5
 class RegrowthParameters(Parameters):
     width: int = parameter(80, "partial folds that the beam keeps", 1, 5000, search=(20, 500), log=True)
     patience: int = parameter(
-        80, "rounds without a gain before the first new start", 1, 1_000_000, search=(10, 1000), log=True
+        50, "rounds without a gain before the first new start", 1, 1_000_000, search=(10, 1000), log=True
     )
-    bridges: float = parameter(0.4, "share of the rounds that regrow an inner stretch, not the tails", 0, 1)
+    bridges: float = parameter(0.3, "share of the rounds that regrow an inner stretch, not the tails", 0, 1)
     temperature: float = parameter(0.2, "temperature at which a worse fold is accepted", 0, 10, search=(0, 0.6))
+    walks: float = parameter(0.15, "share of the rounds that end with a walk by pull moves", 0, 1)
+    merging: float = parameter(0.5, "share of the rounds that merge folds which differ only in their P", 0, 1)
     stray: float = parameter(1.5, "how far the guessed core may lie from the fold's own", 0, 100, search=(0.3, 2.5))
     pull: float = parameter(0.3, "charge for an H outside the guessed core", 0, 10, search=(0.1, 0.8))
     push: float = parameter(0.4, "charge for a P inside the guessed core", 0, 10, search=(0.1, 0.8))
@@ -45,6 +50,7 @@ class Regrowth(Algorithm):
     parameters: RegrowthParameters
     model: HPModel
     suits: ClassVar[tuple[str, ...]] = ("hp",)
+    relaxes = False
 
     def start(self, given: Folds | None) -> None:
         super().start(given)
@@ -61,6 +67,8 @@ class Regrowth(Algorithm):
             self._start_anew(WIDER_START * width)
             return
         fold, energy = self._regrow(*self._stretch(), self.parameters.stray * self.random.random(), width)
+        if energy < math.inf and self.random.random() < self.parameters.walks:
+            fold, energy = self._shaken(fold)
         if energy - self.energy <= self.parameters.temperature * self.random.standard_exponential():
             self._move_to(fold, energy)
 
@@ -83,6 +91,14 @@ class Regrowth(Algorithm):
             fold, energy = folds[0], float(self.model.score(folds)[0])
         self._move_to(fold, energy)
 
+    def _shaken(self, fold: np.ndarray) -> tuple[np.ndarray, float]:
+        """The lowest fold of a short walk by pull moves, which share none of the beam's blind spots."""
+        model = self.model
+        warmth = canonical(np.array([self.random.uniform(*model.temperatures)]))
+        moves = WALKING_MOVES * model.length
+        lowest = model.sweep(Scored(fold[None], np.empty(1)), warmth, 1, moves, self.random).lowest
+        return lowest.folds[0], float(lowest.energies[0])
+
     def _stretch(self) -> tuple[int, int, bool]:
         """Two residues, and whether to regrow those between them or those outside them."""
         length, (kind, size, place) = self.model.length, self.random.random(3).tolist()
@@ -103,7 +119,17 @@ class Regrowth(Algorithm):
         pull, push, cover = (
             charge * math.exp(CHARGE_SPREAD * (2 * draw - 1)) for charge, draw in zip(charges, draws, strict=True)
         )
-        guide = Guide(model.lattice.dimensions, self.radius, stray, boxiness, pull, push, cover, parameters.habit)
+        guide = Guide(
+            model.lattice.dimensions,
+            self.radius,
+            stray,
+            boxiness,
+            pull,
+            push,
+            cover,
+            parameters.habit,
+            self.random.random() < parameters.merging,
+        )
         return fold, model.regrow(fold, low, high, bridge, guide, width, self.random)
 
     def _move_to(self, fold: np.ndarray, energy: float) -> None:

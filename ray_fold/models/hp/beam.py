@@ -58,7 +58,7 @@ NODE = np.dtype(
         ("step", "i2"),
     ]
 )
-"""A partial fold. `core` hashes the sites of its H; `identity` adds its open ends. A lower grade is better."""
+"""A partial fold. `core` hashes the sites of its H, or of all it has grown; `identity` adds its open ends. A lower grade is better."""
 
 
 class Growth(NamedTuple):
@@ -133,7 +133,7 @@ def _may_reach(grid: Grid, growth: Growth, residue: int, goal: int, bond: float)
 
 @inline
 def _admit(children: np.ndarray, count: int, seen: np.ndarray) -> bool:
-    """Whether to keep the newest child. Of those that differ only in where their P lie, the best stands for all."""
+    """Whether to keep the newest child. Of those with one identity, the best stands for all."""
     child = children[np.uint64(count)]
     slot = child["identity"] >> np.uint64(36) & np.uint64(len(seen) - 1)
     if seen[slot] != NONE:
@@ -185,7 +185,7 @@ def _expand(
             lasting, passing = charges(guide, kind, near, above, leeway, stayed)
             cost = parent["cost"] + lasting + NOISE / 1024 * np.int64(bits(stream) >> np.uint64(54))
             child, pairs = children[np.uint64(count)], parent["pairs"] + touching(kind, near)
-            child["core"] = core = parent["core"] + _hash(site, 2) * np.uint64(kind == HYDROPHOBIC)
+            child["core"] = core = parent["core"] + _hash(site, 2) * np.uint64(kind == HYDROPHOBIC or not guide.merges)
             child["identity"], child["parent"], child["step"] = core + ends + _hash(site, 3), node, step
             child["cost"], child["pairs"], child["grade"] = cost, pairs, trust * (cost + passing) - pairs
             count += _admit(children, count, seen)

@@ -36,6 +36,8 @@ class Guide(NamedTuple):
     """That for a P beside an H."""
     habit: float
     """That for an H on its old site, without which the search often grows the old fold again."""
+    merges: bool
+    """Whether partial folds that differ only in where their P lie count as one."""
 
 
 def core_radius(lattice: Lattice, hydrophobic: int) -> float:

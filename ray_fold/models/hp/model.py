@@ -54,6 +54,10 @@ class HPModel(Model):
     def loom(self) -> threading.Loom:
         return threading.new_loom(self.lattice, self.sequence)
 
+    def epoch_work(self, epoch: int, usual: int) -> int:
+        """A short chain is often folded by its first growth, so the first epoch allows just that."""
+        return usual if epoch else usual // 8
+
     def genes(self, folds: Folds) -> np.ndarray:
         genes = np.zeros((len(folds), self.space.size))
         turns.read_turns(self.lattice.turns, np.ascontiguousarray(folds), genes)
