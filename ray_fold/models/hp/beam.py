@@ -58,7 +58,7 @@ NODE = np.dtype(
         ("step", "i2"),
     ]
 )
-"""A partial fold. `core` hashes the sites of its H, or of all it has grown; `identity` adds its open ends. A lower grade is better."""
+"""A partial fold. `core` hashes the sites that tell it apart; `identity` adds its open ends. Low grades are best."""
 
 
 class Growth(NamedTuple):

@@ -136,7 +136,10 @@ def _pick(state: Filling, depth: int, stream: Stream) -> int:
         members = state.candidates[depth, word]
         while members:
             place, members = lowest_member(members, word)
-            ease = 24 * state.openings[place, 0] + 14 * state.openings[place, 1] + (noise >> place % 59 & 15)
+            inner, outer = state.openings[place, 0], state.openings[place, 1]
+            # Few residues fit a buried site or a dead end, so one that does should not be spent elsewhere.
+            scarcity = 40 * (outer < 2) + 40 * (outer < 1) + 20 * (inner < 2)
+            ease = 16 * inner + 12 * outer - scarcity + (noise >> place % 59 & 15)
             if ease < lowest:
                 best, lowest = place, ease
     if best != NONE:
