@@ -98,7 +98,7 @@ def fold_each(inputs: Sequence[PathLike], given: dict[str, Any], only_one: bool 
         for place, (chain, stop, start) in enumerate(zip(chains, stops, starts, strict=True)):
             run_id = named_run_id(options.name, place, len(chains)) if options.name else new_run_id()
             with session.store.lock("run", run_id):
-                plan = dataclasses.replace(options.plan(chain, seed, session.workers), start=start)
+                plan = dataclasses.replace(options.plan(chain, seed, session.breadth), start=start)
                 if session.store.has("checkpoints", run_id):
                     run = Run.load(session.store, run_id, own=map(choice_of, plan.islands))
                     require_same(run, plan, options)

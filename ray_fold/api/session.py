@@ -11,12 +11,15 @@ from typing import Self
 
 from ray_fold.api.options import Placement
 from ray_fold.islands.host import rehearse
+from ray_fold.islands.mix import DEFAULT_ISLANDS
 from ray_fold.islands.search import Search
 from ray_fold.kernels.compiler import when_compiling
 from ray_fold.report.live import Display
 from ray_fold.runtime import LocalRuntime, Runtime, joins_cluster, open_runtime, usable_cores
 from ray_fold.store.store import Store
 
+CLUSTER_ISLANDS_A_WORKER = 8
+"""Every epoch waits for its slowest worker, so unequal or lost nodes need islands small enough to shift."""
 HEAD_START_SECONDS = 1.0
 """Unless Ray was asked for, a search begins in this process, and only one that lasts this long moves to Ray."""
 
@@ -45,6 +48,12 @@ class Session(contextlib.ExitStack):
     @functools.cached_property
     def workers(self) -> int:
         return self.placement.workers or (self.runtime().capacity if self.on_cluster else usable_cores())
+
+    @property
+    def breadth(self) -> int:
+        """The number of islands that a default mix should reach."""
+        large = self.on_cluster and self.workers > DEFAULT_ISLANDS
+        return self.workers * (CLUSTER_ISLANDS_A_WORKER if large else 1)
 
     def carry_out(self, search: Search, save: Callable[[int], None]) -> None:
         """Run a search to its end or to a signal. `save` is told the workers in use, at checkpoints and at the end."""

@@ -4,6 +4,7 @@ import numpy as np
 
 LEAST_GAIN = 0.03
 """A smaller share of the time than this is within the noise of measuring it."""
+SWAPS_A_WORKER = 4
 
 Groups = list[list[int]]
 
@@ -36,14 +37,30 @@ class Balance:
         return better
 
     def _share_out(self) -> Groups:
-        """Give each island, dearest first, to the worker that would finish it soonest."""
-        groups: Groups = [[] for _ in self.slowness]
-        loads = np.zeros(len(groups))
+        """Give each island, dearest first, to the worker that would finish it soonest; then even out by swaps."""
+        workers = np.arange(len(self.slowness))
+        # Each worker also has a blank island, so that a move is a swap too.
+        costs, hosts = np.append(self.costs, np.zeros(len(workers))), np.append(np.zeros(len(self.costs), int), workers)
+        loads = np.zeros(len(workers))
         for island in np.argsort(-self.costs, kind="stable").tolist():
-            worker = ((loads + self.costs[island]) * self.slowness).argmin()
-            loads[worker] += self.costs[island]
-            groups[worker].append(island)
-        return groups
+            hosts[island] = ((loads + costs[island]) * self.slowness).argmin()
+            loads[hosts[island]] += costs[island]
+        for _ in range(SWAPS_A_WORKER * len(workers)):
+            if not self._relieve_busiest(costs, hosts):
+                break
+        return [np.flatnonzero(hosts[: len(self.costs)] == worker).tolist() for worker in workers]
+
+    def _relieve_busiest(self, costs: np.ndarray, hosts: np.ndarray) -> bool:
+        """Make the swap with the busiest worker after which both finish soonest. False if none helps."""
+        loads, slowness = np.bincount(hosts, costs, len(self.slowness)), self.slowness
+        busiest = (loads * slowness).argmax()
+        own = np.flatnonzero(hosts == busiest)
+        shed = costs[own, None] - costs
+        times = np.maximum((loads[busiest] - shed) * slowness[busiest], (loads[hosts] + shed) * slowness[hosts])
+        ours, theirs = np.unravel_index(times.argmin(), times.shape)
+        if helps := bool(times[ours, theirs] < 0.999 * loads[busiest] * slowness[busiest]):
+            hosts[own[ours]], hosts[theirs] = hosts[theirs], busiest
+        return helps
 
     def _longest(self, groups: Groups) -> float:
         return max(self.costs[group].sum() * slowness for group, slowness in zip(groups, self.slowness, strict=True))

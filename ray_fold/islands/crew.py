@@ -47,12 +47,16 @@ class Crew:
         """Whether every host has loaded its kernels, after waiting up to `seconds`."""
         return self._collect(self.starting, seconds) is not None
 
-    def next_outcome(self, seconds: float, last_epoch: float) -> Outcome | None:
-        """The next complete epoch, or None after `seconds`. No epoch from `last_epoch` on is begun early."""
+    def begin_epochs(self, last_epoch: float) -> None:
+        """Begin all that can be. No epoch from `last_epoch` on is begun early."""
         while ((epoch := self.epochs_begun) < last_epoch and len(self.flying) < LAG) or not self.flying:
             bulletin = self.bulletins[len(self.flying)]
             reports = [self.runtime.call(host, "advance", epoch, bulletin) for host in self.hosts]
             self.flying.append(self.runtime.call(self.board, "merge", epoch, *reports))
+
+    def next_outcome(self, seconds: float, last_epoch: float) -> Outcome | None:
+        """The next complete epoch, or None after `seconds`."""
+        self.begin_epochs(last_epoch)
         if not self.runtime.wait([self.flying[0]], seconds):
             return None
         outcome = self.runtime.result(self.flying.popleft())

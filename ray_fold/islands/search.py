@@ -120,7 +120,10 @@ class _Sitting:
                 if regroup:
                     # The epochs in flight are let finish, so that a change of crew repeats nothing.
                     relief = crew.epochs_begun
-            self._save_if_due()
+            if self.goes_on and crew.epochs < relief and self._is_save_due():
+                # The workers have two epochs to get on with meanwhile.
+                crew.begin_epochs(min(search.stop.epochs or math.inf, relief))
+                self._save()
         self._disband(crew)
 
     def _next_outcome(self, crew: Crew, relief: float) -> Outcome | None:
@@ -149,10 +152,10 @@ class _Sitting:
         """Take a snapshot. Return the seconds until the next, and whether another crew would do better."""
         began = time.monotonic()
         stock = self._take_stock(crew)
-        interval = max(REVIEW_SECONDS, 100 * (time.monotonic() - began))
-        if self._refresh():
-            return interval, True
-        return interval, bool(stock and self.balance and self.balance.improve(stock.seconds, price=interval / 10))
+        # A new crew costs about as much as a few snapshots.
+        price = max(REVIEW_SECONDS / 10, 10 * (time.monotonic() - began))
+        regroup = self._refresh() or bool(stock and self.balance and self.balance.improve(stock.seconds, price))
+        return max(REVIEW_SECONDS, 100 * (time.monotonic() - began)), regroup
 
     def _disband(self, crew: Crew) -> None:
         # Workers may be gone by now: a batch system signals them along with the driver.

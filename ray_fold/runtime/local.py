@@ -39,7 +39,7 @@ class LocalRuntime(Runtime):
         return _Call(getattr(handle, method), arguments)
 
     def wait(self, futures: Sequence[_Call], seconds: float) -> list[_Call]:
-        return [futures[0]] if futures[0].run(time.monotonic() + seconds) else []
+        return [futures[0]] if futures and futures[0].run(time.monotonic() + seconds) else []
 
     def result(self, future: _Call) -> Any:
         future.run()

@@ -59,7 +59,7 @@ class Pool:
     def coordinator(self) -> Actor:
         if self._coordinator is None:
             # Beside the driver, it is never on a node that may be taken away.
-            here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
+            here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
             self._coordinator = Worker.options(num_cpus=0, scheduling_strategy=here).remote()  # type: ignore[attr-defined]
         return self._coordinator
 
