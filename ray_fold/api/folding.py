@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import shlex
+import signal
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, overload
@@ -159,7 +160,7 @@ def _finish(session: Session, run: Run, plot: Path | None, export: Path | None, 
     session.display.announce(run.id, run.search)
     session.carry_out(run.search, run.save)
     if run.search.ledger.best is None:
-        raise KeyboardInterrupt
+        raise Interrupted(session.signal_number or signal.SIGINT, None)
     result = FoldResult(
         **outcome_of(run.id, run.search), store=session.store.location, replay=_replay(run.search, start)
     )

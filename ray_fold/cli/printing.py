@@ -36,9 +36,10 @@ def print_results(results: Iterable["FoldResult"], as_json: bool) -> None:
         for result in results:
             print_fold(result, as_json, _run_facts(result))
     except Interrupted as interruption:
-        print_fold(interruption.result, as_json, _run_facts(interruption.result))
-        words = ["ray-fold", "resume", interruption.result.run_id, "--store", interruption.result.store]
-        click.echo(f"Saved. Carry on with: {shlex.join(words)}", err=True)
+        if best := interruption.result:
+            print_fold(best, as_json, _run_facts(best))
+            words = ["ray-fold", "resume", best.run_id, "--store", best.store]
+            click.echo(f"Saved. Carry on with: {shlex.join(words)}", err=True)
         sys.exit(128 + interruption.signal_number)
 
 

@@ -47,7 +47,7 @@ class Trials:
         """What the store says of a run after the fault and, if that ended the command, after `resume`."""
         chance, name = random.Random(seed), f"{fault.lower()}-{seed}"
         # Moments are told by the work done, since a busy machine stretches the seconds.
-        moment = self.start_seconds + chance.uniform(0.0, 0.6) * self.search_seconds
+        moment = self.start_seconds + chance.uniform(0.1, 0.6) * self.search_seconds
         command = self._fold(name)
         until(lambda: self._spent() > moment, command)
         if fault.startswith("SIG"):

@@ -40,7 +40,7 @@ def until(condition, command=None):
 def finish(command, status=0):
     """Its standard output and standard error."""
     output, errors = command.communicate(timeout=LONGEST_SECONDS)
-    assert command.returncode == status, errors
+    assert command.returncode == status, (command.returncode, errors)
     assert "Traceback" not in errors, errors
     return output, errors
 
