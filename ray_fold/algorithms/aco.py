@@ -29,7 +29,7 @@ class ColonyParameters(BankParameters):
     bins: int = parameter(12, "bins of an angle or a real gene", 2, 360, search=(6, 48), log=True)
     floor: float = parameter(0.05, "least pheromone, as a share of a gene's most", 0, 1, search=(0, 0.3))
     rebuild: float = parameter(0.25, "longest stretch of a kept fold that an ant rebuilds; 1 builds all anew", 0.01, 1)
-    wander: float = parameter(0.7, "share of the generations that leave the trail for the model's moves", 0, 0.9)
+    wander: float = parameter(0.8, "share of the generations that leave the trail for the model's moves", 0, 0.9)
 
 
 class Colony(Bank):
@@ -45,7 +45,7 @@ class Colony(Bank):
 
     def propose(self) -> Folds:
         parameters, model = self.parameters, self.model
-        folds = self.members.folds[self.tournament(self.size, 2)]
+        folds = self.members.folds[self.tournament(self.size, 3)]
         self.on_trail = self.random.random() >= parameters.wander
         if not self.on_trail:
             return model.perturb(folds, self.random)

@@ -12,9 +12,9 @@ from ray_fold.models.space import Crossover, Mutation
 
 
 class GeneticParameters(BankParameters):
-    paper: ClassVar = BankParameters.paper | {"crossover_rate": 0.8, "hop_rate": 0.0}
+    paper: ClassVar = BankParameters.paper | {"tournament": 2, "crossover_rate": 0.8, "hop_rate": 0.0}
 
-    tournament: int = parameter(2, "rivals for each place as a parent", 1, 64, search=(1, 6))
+    tournament: int = parameter(4, "rivals for each place as a parent", 1, 64, search=(1, 8))
     crossover_rate: float = parameter(0.9, "share of the bred children that have two parents", 0, 1)
     crossover: Crossover = parameter("two-point", "where parents' genes are cut")
     by_group: bool = parameter(False, "cut each group of genes by itself, not the whole chromosome", search=False)
@@ -23,7 +23,7 @@ class GeneticParameters(BankParameters):
     mutation_scale: float = parameter(
         0.1, "size of a step, as a share of the gene's range", 1e-6, 1, search=(0.01, 0.5), log=True
     )
-    hop_rate: float = parameter(0.9, "share of the generations made by the model's moves, not bred", 0, 1)
+    hop_rate: float = parameter(0.95, "share of the generations made by the model's moves, not bred", 0, 1)
 
 
 class Genetic(Bank):

@@ -9,18 +9,20 @@ from ray_fold.algorithms.base import Algorithm, Relaxation
 from ray_fold.algorithms.parameters import Parameters, parameter
 from ray_fold.models.base import Folds, Model, Random, Scored
 
+MOST_PATIENCE = 30
+
 
 class PopulationParameters(Parameters):
     paper: ClassVar = {"relax": False, "restart": 0}
 
-    size: int = parameter(48, "members; fewer on chains of hundreds of residues", 2, 4096, search=(8, 128), log=True)
+    size: int = parameter(32, "members; fewer on chains of hundreds of residues", 2, 4096, search=(8, 128), log=True)
     relax: bool = parameter(True, "relax offspring: L-BFGS off-lattice, pull moves on a lattice", search=False)
     restart: float = parameter(
-        8.0,
-        "start again after this many × length² offspring without a gain; 0 is never",
+        2.0,
+        "first start again after this many × length² offspring without a gain, later after more; 0 is never",
         0,
         1e6,
-        search=(1, 64),
+        search=(0.5, 32),
         log=True,
     )
 
@@ -36,7 +38,7 @@ class Population(Algorithm):
         self.size = min(parameters.size, model.largest_batch)
         self.relaxation = Relaxation()
         self.generation = 0
-        self.stale = 0
+        self.stale = self.restarts = 0
 
     @abstractmethod
     def propose(self) -> Folds:
@@ -76,12 +78,14 @@ class Population(Algorithm):
         self.generation += 1
         if self.staleness >= 1:
             self.generation = self.stale = 0
+            self.restarts += 1
             self.forget()
 
     @property
     def staleness(self) -> float:
         """From 0 after a gain to 1 at the restart."""
-        patience = self.parameters.restart * self.model.length**2
+        # Short descents solve easy chains sooner, and a long search needs deep ones.
+        patience = self.parameters.restart * self.model.length**2 * min(1 + self.restarts / 2, MOST_PATIENCE)
         return self.stale / max(patience, 4 * self.size) if patience else 0.0
 
     def take(self, elites: Scored) -> list[int]:

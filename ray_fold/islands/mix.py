@@ -18,7 +18,7 @@ DEFAULT_ISLANDS = 8
 MOST_ISLANDS = 4096
 
 DEFAULT_MIXES = {
-    "ab": "aco:1,afsa:1,ga:3,basin-hopping:3",
+    "ab": "aco:1,afsa:1,ga:6",
     "hp": "aco-afsa:1,threading:4,regrowth:3",
     "hp2d": "aco-afsa:1,threading:1,regrowth:6",
     "hp-triangular": "aco-afsa:1,threading:1,regrowth:6",

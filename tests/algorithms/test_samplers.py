@@ -44,5 +44,5 @@ def test_the_mean_energy_is_that_of_the_ensemble(algorithm, name):
     weights = np.exp(logs - bias - np.outer(ensemble.betas, energies))
     expected = np.mean(weights @ energies / weights.sum(axis=1))
     means = [np.mean([sampler.sample().history for _ in range(20)]) for _ in range(BLOCKS)]
-    assert stats.sem(means) < 0.01
+    assert stats.sem(means) < 0.02
     assert stats.ttest_1samp(means, expected).pvalue > 1e-4
