@@ -8,7 +8,7 @@ import click
 
 from ray_fold.errors import InputError
 
-COMMANDS = ("fold", "resume", "score", "thermo", "run", "sweep", "report", "list", "water")
+COMMANDS = ("fold", "resume", "score", "thermo", "run", "sweep", "report", "list", "water", "secondary")
 """Each is the `command` of the module of that name, which imports nothing heavy until it runs."""
 
 

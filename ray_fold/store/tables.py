@@ -130,5 +130,18 @@ TABLES = {
         holdout_tuned_score=_REAL,
         holdout_interval=pa.list_(_REAL),
     ),
+    "input_sets": _schema(
+        run_id=_TEXT,
+        inputs=_TEXT,
+        chosen=pa.bool_(),
+        q3=_REAL,
+        log_loss=_REAL,
+        seconds=_REAL,
+        epochs=_REAL,
+        shards=_INTEGER,
+        seed=_INTEGER,
+        table=_TEXT,
+        validation=_TEXT,
+    ),
     "checkpoints": _schema(run_id=_TEXT, part=_INTEGER, content=pa.large_binary()),
 }
