@@ -57,7 +57,7 @@ __all__ = ["InputError", *_EXPORTS]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "water":
+    if name in ("water", "secondary"):
         return importlib.import_module(f"ray_fold.{name}")
     if name not in _EXPORTS:
         raise AttributeError(f"module 'ray_fold' has no attribute {name!r}")

@@ -58,8 +58,8 @@ def predict(
 
     INPUT is a sequence, a FASTA file (- for standard input), or a PDB or mmCIF file.
     """
+    from ray_fold.api.outputs import replacing
     from ray_fold.secondary import predict_each
-    from ray_fold.secondary.formats import replacing
 
     form = _format(form, out, as_json)
     if explain and form not in ("text", "json"):

@@ -1,16 +1,17 @@
 """Named sequences, as they stand in FASTA and text files or are pasted."""
 
-import io
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.text import PathLike, read_text
+from ray_fold.inputs.text import PathLike, read_lines
 
 NUCLEOTIDES = "ACGTUN"
 TITLE = re.compile(r"\b(seq|sequence|name|protein|chain|input|benchmark)s?\b", re.IGNORECASE)
+POSITION = re.compile(r"(?<!\S)\d+(?!\S)")
 WRAPPED = ({60}, {70}, {80})
 
 
@@ -20,28 +21,29 @@ class Record(NamedTuple):
 
 
 def read_records(path: PathLike) -> Iterator[Record]:
-    """The records of a FASTA file, or the lines of any other text file."""
-    text = read_text(path)
-    records = _fasta_records(text) if re.search(r"^[ \t]*>", text, re.MULTILINE) else _plain_records(text, Path(path))
-    if (first := next(records, None)) is None:
+    """The records of a FASTA file, read as they are needed, or the lines of any other text file."""
+    lines, before = (line for line in map(str.strip, read_lines(path)) if line and line[0] not in "#;"), []
+    for line in lines:
+        if line.startswith(">"):
+            yield from _fasta_records(itertools.chain([line], lines))
+            return
+        before.append(line)
+    if not before:
         raise InputError(f"{path} holds no sequence.")
-    yield first
-    yield from records
+    yield from _plain_records(before, Path(path))
 
 
-def _fasta_records(text: str) -> Iterator[Record]:
+def _fasta_records(lines: Iterator[str]) -> Iterator[Record]:
     # Biopython takes a tenth of a second to import, which a named benchmark need not wait for.
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    lines = re.sub(r"^[ \t]*([;#].*)?", "", text, flags=re.MULTILINE)
     # The parser drops spaces, which are all that tell a position number from a count.
-    lines = re.sub(r"(?<!\S)\d+(?!\S)", r",\g<0>,", lines)
-    for number, (title, sequence) in enumerate(SimpleFastaParser(io.StringIO(lines)), start=1):
-        yield Record((title.split() or [f"record-{number}"])[0].strip(","), sequence)
+    marked = (line if line[0] == ">" else POSITION.sub(r",\g<0>,", line) for line in lines)
+    for number, (title, sequence) in enumerate(SimpleFastaParser(marked), start=1):
+        yield Record((title.split() or [f"record-{number}"])[0], sequence)
 
 
-def _plain_records(text: str, path: Path) -> Iterator[Record]:
-    lines = [line for line in map(str.strip, text.splitlines()) if line and line[0] not in "#;"]
+def _plain_records(lines: list[str], path: Path) -> Iterator[Record]:
     # Position numbers in the margin show that the lines are one pasted sequence.
     if any(re.match(r"\d+\s+[A-Za-z]", line) for line in lines):
         lines = [" ".join(lines)]

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Iterator
 
 from xopen import xopen
 
@@ -11,11 +12,20 @@ PathLike = str | os.PathLike[str]
 
 
 def read_text(path: PathLike) -> str:
-    """A UTF-8 file's text, compressed or not, without its byte-order mark and with plain newlines."""
+    return "".join(read_lines(path))
+
+
+def read_lines(path: PathLike) -> Iterator[str]:
+    """A UTF-8 file's lines, compressed or not, without its byte-order mark and with plain newlines."""
     try:
         with xopen(os.fspath(path), encoding="utf-8-sig", threads=0) as file:
-            return file.read()
+            yield from file
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def printable(text: str) -> str:
+    """A user's text without the control characters that a terminal would obey."""
+    return "".join(character if character.isprintable() else "?" for character in text)

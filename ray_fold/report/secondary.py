@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ray_fold.errors import InputError
+from ray_fold.inputs.text import printable
 
 NAMES = {"H": "helix", "E": "strand", "C": "coil"}
 COLOURS = ("#d1495b", "#edae49", "#d0d7de")
@@ -73,6 +74,6 @@ def _draw_steps(axes: Any, prediction: Predicted, position: int) -> None:
 
 
 def _label(axes: Any, title: str) -> None:
-    axes.set_title("".join(filter(str.isprintable, title)), loc="left", size=10, parse_math=False)
+    axes.set_title(printable(title), loc="left", size=10, parse_math=False)
     axes.set(yticks=[0, 0.5, 1], ylabel="probability")
     axes.spines[["top", "right"]].set_visible(False)

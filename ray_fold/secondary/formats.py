@@ -1,16 +1,12 @@
 """Predictions as aligned text, JSON lines, PSIPRED's ss2 and Parquet."""
 
-import contextlib
 import itertools
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from ray_fold.errors import InputError
-from ray_fold.inputs.text import PathLike
+from ray_fold.inputs.text import printable
 from ray_fold.secondary.prediction import Prediction
 from ray_fold.secondary.residues import STATES
 
@@ -22,7 +18,7 @@ def as_text(prediction: Prediction, explain: Sequence[int] = ()) -> str:
     """Sequence, structure and tenths of confidence in aligned blocks, then the steps of the explained residues."""
     tenths = (np.minimum(10 * prediction.confidence, 9).astype(np.uint8) + ord("0")).tobytes().decode()
     shares = ", ".join(f"{prediction.structure.count(state) / len(tenths):.0%} {state}" for state in STATES)
-    lines = [f">{_title(prediction)}  length {len(tenths)}, {shares}  ({prediction.method})"]
+    lines = [f">{printable(prediction.name)}  length {len(tenths)}, {shares}  ({prediction.method})"]
     for start in range(0, len(tenths), LINE_RESIDUES):
         block = slice(start, start + LINE_RESIDUES)
         lines += [
@@ -66,7 +62,7 @@ def as_ss2(prediction: Prediction) -> str:
         f"{position:4} {residue} {state}  {coil:6.3f} {helix:6.3f} {strand:6.3f}\n"
         for position, residue, state, (helix, strand, coil) in rows
     ]
-    return f"# PSIPRED VFORMAT (ray-fold {prediction.method}) {_title(prediction)}\n\n" + "".join(lines)
+    return f"# PSIPRED VFORMAT (ray-fold {prediction.method}) {printable(prediction.name)}\n\n" + "".join(lines)
 
 
 def write_parquet(predictions: Iterable[Prediction], file: BinaryIO) -> None:
@@ -93,32 +89,6 @@ def write_parquet(predictions: Iterable[Prediction], file: BinaryIO) -> None:
                 *np.concatenate([each.probabilities for each in group]).T,
             ]
             writer.write_table(pa.table(columns, schema=schema))
-
-
-@contextlib.contextmanager
-def replacing(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete, and never that of an input."""
-    target = Path(path)
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is not an ordinary file.")
-    if os.path.realpath(target) in {os.path.realpath(given) for given in inputs if given}:
-        raise InputError(f"{path} is an input, and writing there would destroy it.")
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        file = draft.open("wb")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    try:
-        with file:
-            yield file
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _title(prediction: Prediction) -> str:
-    """The name without the control characters that a terminal would obey."""
-    return "".join(filter(str.isprintable, prediction.name))
 
 
 def _rounded(probabilities: np.ndarray) -> list[Any]:

@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from scipy.optimize import minimize_scalar
 
+from ray_fold.api.outputs import replacing
 from ray_fold.errors import InputError, unknown
 from ray_fold.inputs.text import PathLike
 from ray_fold.inputs.validation import validated
@@ -22,7 +23,6 @@ from ray_fold.secondary.batches import lay_out
 from ray_fold.secondary.chains import UNLABELLED, LabelledChain, read_labelled
 from ray_fold.secondary.evaluation import Evaluation, score
 from ray_fold.secondary.fitting import Fitter
-from ray_fold.secondary.formats import replacing
 from ray_fold.secondary.inference import log_posteriors
 from ray_fold.secondary.model import METHODS, Model, tempered
 from ray_fold.secondary.networks import INPUT_SETS, Weights
