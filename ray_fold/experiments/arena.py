@@ -76,7 +76,9 @@ class Arena:
     def score(self, heat: Heat, energy: float | Failure) -> float:
         """A crash counts as no search at all."""
         zero, scale = self.scales[id(heat.problem)]
-        return 0.0 if isinstance(energy, Failure) else (energy - zero) / scale
+        score = 0.0 if isinstance(energy, Failure) else (energy - zero) / scale
+        # A fold with a clash can lie thousands above, and one such run must not outweigh all the others.
+        return min(score, float(np.log1p(max(score, 0.0))))
 
 
 def unsearched(problem: Problem) -> float:
