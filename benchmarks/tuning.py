@@ -27,7 +27,10 @@ def tune(algorithm: str, preset: str, store: Path, **changes: object) -> dict:
     space, held_out = ray_fold.search_space(algorithm), (2, 3)
     if (algorithm, preset) == ("afsa", "paper"):
         # The usual space gained nothing on the usual held-out chains, so this wider one is judged on others.
-        space |= {"afsa.visual": FloatDistribution(0.01, 1, log=True), "afsa.hops": CategoricalDistribution([False, True])}
+        space |= {
+            "afsa.visual": FloatDistribution(0.01, 1, log=True),
+            "afsa.hops": CategoricalDistribution([False, True]),
+        }
         held_out = (4, 5)
     result = ray_fold.sweep(
         f"{algorithm}:1",

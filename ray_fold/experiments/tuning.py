@@ -22,7 +22,7 @@ from ray_fold.experiments.arena import Arena, Heat
 from ray_fold.experiments.jobs import Failure
 from ray_fold.experiments.journal import Journal
 from ray_fold.experiments.space import Space
-from ray_fold.report.statistics import mean_interval
+from ray_fold.report.statistics import explained_share, mean_interval
 
 SMALLEST_GENERATION = 4
 FIRST_STAGE = 4
@@ -165,18 +165,18 @@ def trial_rows(study: optuna.Study, space: Space) -> list[Row]:
 
 
 def importance(study: optuna.Study) -> dict[str, float]:
-    """PED-ANOVA. It reads only complete trials, so the pruned ones, which show what does harm, are passed as such."""
+    """For each parameter, the share of the variance of the trials' ranks that it explains alone.
+
+    Optuna's PED-ANOVA looks only at where the best trials crowd, and so can put last a switch that decides everything.
+    """
     trials = [trial for trial in study.get_trials(deepcopy=False)[1:] if trial.intermediate_values]
-    scores = sorted(_score(trial) or 0.0 for trial in trials)
-    # It contrasts the best quarter with the rest, so these have to differ.
-    if len(trials) < 2 * SMALLEST_GENERATION or scores[len(scores) // 4] == scores[-1]:
+    scores = np.array([_score(trial) for trial in trials])
+    if len(trials) < 2 * SMALLEST_GENERATION or not np.ptp(scores):
         return {}
-    copy = optuna.create_study()
-    for trial in trials:
-        copy.add_trial(
-            optuna.trial.create_trial(value=_score(trial), params=trial.params, distributions=trial.distributions)
-        )
-    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
-    return {
-        key: float(share) for key, share in optuna.importance.get_param_importances(copy, evaluator=evaluator).items()
-    }
+    shares = {}
+    for key, distribution in trials[0].distributions.items():
+        values = np.array([distribution.to_internal_repr(trial.params[key]) for trial in trials])
+        ordered = not isinstance(distribution, optuna.distributions.CategoricalDistribution)
+        groups = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values) if ordered else values
+        shares[key] = explained_share(groups, scores)
+    return shares

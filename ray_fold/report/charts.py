@@ -109,5 +109,5 @@ def sweep_figure(trials: Sequence[Mapping[str, Any]], importance: Mapping[str, f
     figure.legend(loc="outside lower left", ncols=4)
     shown = sorted(importance, key=importance.__getitem__)[-15:]
     weights.barh(shown, [importance[key] for key in shown], color=COLOURS[0])
-    weights.set(xlabel="importance (PED-ANOVA)", visible=bool(shown))
+    weights.set(xlabel="importance: share of rank variance explained", visible=bool(shown))
     return figure

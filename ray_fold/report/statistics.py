@@ -33,6 +33,17 @@ def expected_cost(costs: np.ndarray, reached: np.ndarray) -> tuple[float | None,
     return estimate, low, high if np.isfinite(high) else None
 
 
+def explained_share(groups: np.ndarray, scores: np.ndarray) -> float:
+    """The share of the variance of the scores' ranks that lies between the groups, less what chance would put there."""
+    ordered, members = np.sort(scores), np.unique(groups, return_inverse=True)[1]
+    ranks = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+    means = np.bincount(members, ranks) / np.bincount(members)
+    if len(means) == len(ranks):
+        return 0.0
+    within = ((ranks - means[members]) ** 2).sum() / (len(ranks) - len(means))
+    return max(float(1 - within / ranks.var(ddof=1)), 0.0)
+
+
 def holm(p_values: np.ndarray, family: int) -> np.ndarray:
     """Holm's correction. Tests of the family that were not made count as showing nothing."""
     order, adjusted = np.argsort(p_values), np.empty(len(p_values))

@@ -125,9 +125,7 @@ def plan_table(rows: Sequence[Row]) -> Table:
 def parameter_table(values: Row, importance: Mapping[str, float]) -> Table:
     def share(key: str) -> float | None:
         # A mix has a weight for each algorithm.
-        return (
-            sum(each for name, each in importance.items() if f"{name}.".startswith(f"{key}.")) if importance else None
-        )
+        return max((each for name, each in importance.items() if f"{name}.".startswith(f"{key}.")), default=None)
 
     cells = [
         [key, f"{value:.4g}" if isinstance(value, float) else str(value), number(share(key), ".0%")]

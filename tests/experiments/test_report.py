@@ -18,7 +18,7 @@ from ray_fold.models import catalogue
 from ray_fold.report import ranks
 from ray_fold.report.charts import convergence
 from ray_fold.report.evidence import Evidence
-from ray_fold.report.statistics import expected_cost, holm, mean_interval
+from ray_fold.report.statistics import expected_cost, explained_share, holm, mean_interval
 from ray_fold.report.summary import summarise
 from ray_fold.store.store import Store
 
@@ -74,6 +74,14 @@ def test_rank_tests_agree_with_scipy_and_are_corrected_over_all_problems(tmp_pat
     assert [each.behind for each in comparisons if each.is_significant] == ["c"] * 10
     assert ranks.mean_places(contests)[0]["c"] == 3
     assert holm(np.array([0.01, 0.04, 0.03, 0.005]), 4) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+def test_importance_is_the_effect_size_of_kruskal_and_wallis():
+    random = np.random.default_rng(3)
+    groups = random.integers(3, size=60)
+    scores = np.rint(groups + random.normal(size=60))
+    statistic = stats.kruskal(*(scores[groups == group] for group in range(3))).statistic
+    assert explained_share(groups, scores) == pytest.approx((statistic - 2) / (60 - 3))
 
 
 def test_runs_at_the_target_are_ranked_by_their_cost(tmp_path):
