@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 import ray_fold
 from ray_fold.store.batches import FULL_BYTES
-from ray_fold.store.files import write_table
 from ray_fold.store.store import Store
 
 SOLVERS = {"default": {}, "ants": {"algorithm": "aco"}, "fish": {"algorithm": "afsa"}, "genes": {"algorithm": "ga"}}
@@ -67,7 +66,7 @@ def enlarge(small: Store, large: Store, count: int) -> int:
         for name, table in tables.items():
             renamed = [pc.binary_join_element_wise(table["run_id"], str(number), "-") for number in numbers]
             content = pa.concat_tables(table.set_column(0, "run_id", run_ids) for run_ids in renamed)
-            write_table(large, name, f"copies.part-{part:06}", content)
+            large.write(name, f"copies.part-{part:06}", content)
     return copies * len(tables["runs"])
 
 

@@ -10,14 +10,13 @@ from typing import Any
 from optuna.storages.journal import BaseJournalBackend
 
 from ray_fold.errors import InputError
-from ray_fold.store.files import read_file, write_file
 from ray_fold.store.store import Store
 
 
 class Journal(BaseJournalBackend):
     def __init__(self, store: Store, name: str) -> None:
         self.store, self.name = store, name
-        self.lines = (read_file(store, name) or b"").splitlines()
+        self.lines = (store.read_bytes(name) or b"").splitlines()
         self.settled = len(self.lines)
 
     def read_logs(self, log_number_from: int) -> list[dict[str, Any]]:
@@ -34,4 +33,4 @@ class Journal(BaseJournalBackend):
         self.settled = len(self.lines)
 
     def save(self) -> None:
-        write_file(self.store, self.name, b"".join(line + b"\n" for line in self.lines[: self.settled]))
+        self.store.write_bytes(self.name, b"".join(line + b"\n" for line in self.lines[: self.settled]))

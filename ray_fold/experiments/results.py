@@ -14,9 +14,7 @@ from ray_fold.report.evidence import Evidence
 from ray_fold.report.summary import summarise
 from ray_fold.report.tables import Table, parameter_table, plan_table, summary_table, validation_table
 from ray_fold.store.batches import batch_keys
-from ray_fold.store.files import read_columns
 from ray_fold.store.store import Store
-from ray_fold.store.tables import TABLES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +36,7 @@ class ExperimentResult:
     def runs(self) -> pa.Table:
         """The stored rows of the planned runs, without those of an earlier version of the experiment."""
         store = Store(self.store)
-        rows = read_columns(store, "runs", TABLES["runs"].names, batch_keys(store, "runs", self.owner))
+        rows = store.read("runs", keys=batch_keys(store, "runs", self.owner))
         return rows.filter(self._is_planned)
 
     @functools.cached_property

@@ -25,7 +25,6 @@ from ray_fold.models.problem import Problem
 from ray_fold.report.progress import counting
 from ray_fold.report.statistics import mean_interval
 from ray_fold.store.batches import Batches
-from ray_fold.store.files import write_file
 
 SAVE_SECONDS = 2.0
 FEWEST_VALIDATION_HEATS = 6
@@ -161,7 +160,7 @@ class Sweep:
         result, definition = self.result(), self.definition
         assert result is not None
         content = tomli_w.dumps(self.space.params_file(self.study.best_params)).encode()
-        write_file(self.store, f"{self.key}.toml", content)
+        self.store.write_bytes(f"{self.key}.toml", content)
         if definition.out:
             definition.out.write_bytes(content)
         plan = self.space.plan

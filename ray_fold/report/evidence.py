@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 from ray_fold.islands.mix import parse_mix
 from ray_fold.models import catalogue
 from ray_fold.store.batches import batch_keys
-from ray_fold.store.files import read_columns, scan
 from ray_fold.store.store import Store
 
 PROBLEM = ["experiment", "name", "model", "sequence"]
@@ -124,7 +123,7 @@ class Evidence:
     def __init__(self, store: Store, wanted: pc.Expression | None = None, owner: str | None = None) -> None:
         """The wanted runs of the whole store, or of one owner's files."""
         self.store, self.owner = store, owner
-        parts = scan(store, "runs", PROBLEM + RECIPE + OUTCOME, self._keys("runs"))
+        parts = store.scan("runs", PROBLEM + RECIPE + OUTCOME, self._keys("runs"))
         groups: dict[tuple, list[int]] = defaultdict(list)
         kept, count = [], 0
         for chunk in _chunks(part if wanted is None else part.filter(wanted) for part in parts):
@@ -137,7 +136,7 @@ class Evidence:
                 groups[tuple(row.items())] += places
             kept.append(chunk.select(OUTCOME))
             count += len(chunk)
-        self.runs = pa.concat_tables([read_columns(store, "runs", OUTCOME, []), *kept]).combine_chunks()
+        self.runs = pa.concat_tables([store.read("runs", OUTCOME, []), *kept]).combine_chunks()
         self.numbers = {name: self.runs[name].to_numpy() for name in ("energy", "evaluations", "cpu_seconds")}
         self.contests = self._arrange(groups)
 
@@ -166,7 +165,7 @@ class Evidence:
 
     def history(self, table: str, columns: Sequence[str]) -> Iterator[pa.Table]:
         """The rows of these runs in another table, a chunk at a time, with each `run` as a place here."""
-        for chunk in _chunks(scan(self.store, table, ["run_id", *columns], self._keys(table))):
+        for chunk in _chunks(self.store.scan(table, ["run_id", *columns], self._keys(table))):
             runs = pc.index_in(chunk["run_id"], self.runs["run_id"])
             yield chunk.drop_columns("run_id").append_column("run", runs).filter(runs.is_valid())
 
@@ -187,7 +186,7 @@ class Evidence:
         wanted = dict(zip(self.runs["run_id"].take(pa.array(places, pa.int64())).to_pylist(), places, strict=True))
         is_wanted = pc.field("run_id").isin(pa.array(wanted, pa.string()))
         parts = (
-            part.filter(is_wanted) for part in scan(self.store, "runs", ["run_id", "coordinates"], self._keys("runs"))
+            part.filter(is_wanted) for part in self.store.scan("runs", ["run_id", "coordinates"], self._keys("runs"))
         )
         return {wanted[row["run_id"]]: np.array(row["coordinates"]) for part in parts for row in part.to_pylist()}
 

@@ -22,7 +22,6 @@ from ray_fold.report.exchange import Exchange
 from ray_fold.report.folds import svg_image
 from ray_fold.report.summary import summarise
 from ray_fold.report.tables import Table, number
-from ray_fold.store.files import read_columns
 from ray_fold.store.store import Store
 
 MOST_CHARTS = 30
@@ -33,10 +32,10 @@ class Report:
     def __init__(self, store: Store, only: Sequence[str] = ()) -> None:
         """Of the whole store, or of the named experiments and sweeps."""
         self.evidence = Evidence(store, pc.field("experiment").isin(only) if only else None)
-        trials = read_columns(store, "trials", ["study", "number", "state", "score"]).to_pylist()
+        trials = store.read("trials", ["study", "number", "state", "score"]).to_pylist()
         self.trials = {study: list(rows) for study, rows in itertools.groupby(trials, lambda row: row["study"])}
         for name in set(only) - {*self.trials, *(contest.experiment for contest in self.evidence.contests)}:
-            experiments = read_columns(store, "runs", ["experiment"])["experiment"].drop_null().unique().to_pylist()
+            experiments = store.read("runs", ["experiment"])["experiment"].drop_null().unique().to_pylist()
             raise unknown("experiment or sweep", name, [*experiments, *self.trials])
         self.trials = {study: rows for study, rows in self.trials.items() if study in only or not only}
         if not (self.evidence.contests or self.trials):

@@ -13,7 +13,6 @@ from typing import Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ray_fold.store.files import read_columns, write_table
 from ray_fold.store.store import Rows, Store
 from ray_fold.store.tables import TABLES
 
@@ -39,19 +38,19 @@ class Batches:
         self.number = max((int(key.rpartition("-")[2]) for key in keys), default=0)
 
     def stored(self, columns: Sequence[str]) -> pa.Table:
-        return read_columns(self.store, self.tables[-1], columns, batch_keys(self.store, self.tables[-1], self.owner))
+        return self.store.read(self.tables[-1], columns, batch_keys(self.store, self.tables[-1], self.owner))
 
     def discard(self, run_ids: Collection[str]) -> None:
         """Before any are added, remove runs that have no rows in the other tables."""
         table, unwanted = self.tables[-1], pc.field("run_id").isin(list(run_ids))
         for key in batch_keys(self.store, table, self.owner) if run_ids else []:
-            if read_columns(self.store, table, ["run_id"], [key]).filter(unwanted):
-                write_table(self.store, table, key, self.store.read(table, key).filter(~unwanted))
+            if self.store.read(table, ["run_id"], [key]).filter(unwanted):
+                self.store.write(table, key, self.store.read(table, keys=[key]).filter(~unwanted))
 
     def __enter__(self) -> Self:
         self.store.check_writable(*self.tables)
         self.newest = {
-            table: self.store.read(table, self._key)
+            table: self.store.read(table, keys=[self._key])
             if self.store.has(table, self._key)
             else TABLES[table].empty_table()
             for table in self.tables
@@ -60,7 +59,7 @@ class Batches:
         is_stored = pc.field("run_id").isin(self.newest[self.tables[-1]]["run_id"].combine_chunks())
         for table, content in self.newest.items():
             if len(kept := content.filter(is_stored)) < len(content):
-                write_table(self.store, table, self._key, kept)
+                self.store.write(table, self._key, kept)
                 self.newest[table] = kept
         self.writer.start()
         return self
@@ -105,4 +104,4 @@ class Batches:
             if rows or (runs and not self.newest[table]):
                 added = pa.Table.from_pylist(rows, TABLES[table])
                 self.newest[table] = pa.concat_tables([self.newest[table], added]).combine_chunks()
-                write_table(self.store, table, self._key, self.newest[table])
+                self.store.write(table, self._key, self.newest[table])

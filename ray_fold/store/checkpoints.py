@@ -26,7 +26,7 @@ def write_checkpoint(store: Store, run_id: str, document: dict[str, Any]) -> Non
 
 def read_checkpoint(store: Store, run_id: str) -> dict[str, Any]:
     """The document as it was written, but that its tuples are lists."""
-    parts = store.read("checkpoints", run_id).sort_by("part")["content"].to_pylist()
+    parts = store.read("checkpoints", keys=[run_id]).sort_by("part")["content"].to_pylist()
 
     def put_back(value: dict[str, Any]) -> Any:
         return np.load(io.BytesIO(parts[value["$array"]]), allow_pickle=False) if "$array" in value else value

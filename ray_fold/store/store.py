@@ -75,15 +75,28 @@ class Store:
                     stream.write(b"ray-fold")
                 self.filesystem.delete_file(probe)
 
-    def write(self, table: str, key: str, rows: Rows) -> None:
-        content, path = pa.Table.from_pylist(list(rows), TABLES[table]), self._path(table, key)
+    def write(self, table: str, key: str, rows: Rows | pa.Table) -> None:
+        content = rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(list(rows), TABLES[table])
+        pq.write_table(content, buffer := pa.BufferOutputStream(), compression="zstd")
+        self.write_bytes(f"{table}/{key}.parquet", buffer.getvalue())
+
+    def write_bytes(self, name: str, content: bytes | pa.Buffer) -> None:
+        """Replace a file in one step. No other command may be writing the same name."""
         if any(lease.lost for lease in self._leases):
             raise InputError(f"This command lost touch with {self.location}, and another has taken over its work.")
         with self._explaining("write to"):
             if self.is_local:
-                _write_atomically(content, Path(path))
+                _write_atomically(content, Path(self.root, name))
             else:
-                pq.write_table(content, path, filesystem=self.filesystem, compression="zstd")
+                with self.filesystem.open_output_stream(f"{self.root}/{name}", compression=None) as stream:
+                    stream.write(content)
+
+    def read_bytes(self, name: str) -> bytes | None:
+        with self._explaining("read"):
+            if not self.filesystem.get_file_info(f"{self.root}/{name}").is_file:
+                return None
+            with self.filesystem.open_input_stream(f"{self.root}/{name}", compression=None) as stream:
+                return stream.read()
 
     def keys(self, table: str) -> list[str]:
         with self._explaining("read"):
@@ -95,18 +108,23 @@ class Store:
         with self._explaining("read"):
             return self.filesystem.get_file_info(self._path(table, key)).is_file
 
-    def read(self, table: str, key: str | None = None) -> pa.Table:
-        """A whole table, or one file of it. Columns that an older file lacks are null."""
-        import pyarrow.dataset as ds
+    def read(self, table: str, columns: Sequence[str] | None = None, keys: Sequence[str] | None = None) -> pa.Table:
+        """A table, or some of its columns or files. Columns that an older file lacks are null."""
+        return pa.concat_tables([_blank(table, columns), *self.scan(table, columns, keys)])
 
-        paths = [self._path(table, each) for each in ([key] if key else self.keys(table))]
-        with self._explaining("read"):
-            dataset = ds.dataset(paths, TABLES[table], "parquet", self.filesystem)
-            for file in dataset.get_fragments():
-                version = int((file.physical_schema.metadata or {}).get(VERSION_KEY, FORMAT_VERSION))
-                if version > FORMAT_VERSION:
-                    raise InputError(f"{file.path} has format version {version}: upgrade ray-fold to read it.")
-            return dataset.to_table()
+    def scan(
+        self, table: str, columns: Sequence[str] | None = None, keys: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        """The same, file by file. Each is opened once, so a command that replaces it meanwhile does no harm."""
+        blank = _blank(table, columns)
+        for key in self.keys(table) if keys is None else keys:
+            with self._explaining("read"), pq.ParquetFile(self._path(table, key), filesystem=self.filesystem) as file:
+                if (version := int((file.metadata.metadata or {}).get(VERSION_KEY, 0))) > FORMAT_VERSION:
+                    raise InputError(
+                        f"{table}/{key}.parquet has format version {version}: upgrade ray-fold to read it."
+                    )
+                part = file.read(blank.column_names)
+            yield pa.concat_tables([blank, part], promote_options="default")
 
     def _path(self, table: str, key: str) -> str:
         return f"{self.root}/{table}/{key}.parquet"
@@ -119,13 +137,17 @@ class Store:
             raise InputError(f"Cannot {action} the store {self.location}: {error}") from error
 
 
-def _write_atomically(content: pa.Table, path: Path) -> None:
+def _blank(table: str, columns: Sequence[str] | None) -> pa.Table:
+    return TABLES[table].empty_table().select(TABLES[table].names if columns is None else columns)
+
+
+def _write_atomically(content: bytes | pa.Buffer, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # Readers of a dataset skip only names that begin with a dot, and DuckDB's glob only other endings.
-    temporary = path.with_name(f".{path.stem}.{secrets.token_hex(4)}.tmp")
+    temporary = path.with_name(f".{path.stem}.tmp")
     try:
         with temporary.open("wb") as file:
-            pq.write_table(content, file, compression="zstd")
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)

@@ -20,7 +20,7 @@ def add_missing(store, groups):
 @pytest.mark.parametrize("full_bytes", [0, 2**20])
 @pytest.mark.parametrize("survived", range(9))
 def test_dying_between_any_two_writes_loses_and_doubles_nothing(tmp_path, monkeypatch, survived, full_bytes):
-    store, write, writes = Store(tmp_path), batches.write_table, []
+    store, write, writes = Store(tmp_path), Store.write, []
 
     def dying(*arguments):
         if len(writes) == survived:
@@ -29,7 +29,7 @@ def test_dying_between_any_two_writes_loses_and_doubles_nothing(tmp_path, monkey
 
     monkeypatch.setattr(batches, "FULL_BYTES", full_bytes)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="No space"):
-        patch.setattr(batches, "write_table", dying)
+        patch.setattr(Store, "write", dying)
         add_missing(store, ["ab", "cd", "ef"])
     assert store.read("runs")["run_id"].to_pylist() == list("abcdef"[: survived // 3 * 2])
     add_missing(store, ["ab", "cd", "ef"])

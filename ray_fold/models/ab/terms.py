@@ -73,5 +73,7 @@ def tabulate(variant: Variant, hydrophobic: np.ndarray, first: int = 0, end: int
 
 def _shared(each_copy: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows among those of all copies, in order, and the share of the copies that has each."""
+    if len(each_copy) == 1:
+        return each_copy[0], np.ones(len(each_copy[0]))
     rows, counts = np.unique(np.concatenate(each_copy), axis=0, return_counts=True)
     return np.ascontiguousarray(rows), counts / len(each_copy)
