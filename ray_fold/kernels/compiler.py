@@ -13,10 +13,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
+from unittest import mock
 
 import numba
 from filelock import FileLock
 from numba.core import event
+from numba.core.codegen import CPUCodeLibrary, JITCodeLibrary
 from platformdirs import user_cache_path
 
 from ray_fold.errors import InputError
@@ -38,11 +40,25 @@ def kernel(function: Function) -> Function:
     compile_unlocked = dispatcher.compile
 
     def compile_locked(signature: Any) -> Any:
-        with _lock():
+        with _lock(), mock.patch.object(JITCodeLibrary, "_optimize_final_module", _optimize_and_seal):
             return compile_unlocked(signature)
 
     dispatcher.compile = compile_locked
     return cast(Function, dispatcher)
+
+
+def _optimize_and_seal(library: Any) -> None:
+    """Make a kernel call its own copies of its subroutines, as it does when it is loaded from the cache.
+
+    In the process that compiled it, the linker would prefer the subroutines' first copies, which were optimised
+    apart from it and round differently. A seed would then give another result on a machine's first run.
+    """
+    CPUCodeLibrary._optimize_final_module(library)
+    functions = [function for function in library._final_module.functions if not function.is_declaration]
+    if any(function.name.startswith("_ZN7cpython") for function in functions):
+        for function in functions:
+            if function.name.startswith("_ZN") and function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
 
 
 def subroutine(function: Function) -> Function:
