@@ -130,6 +130,7 @@ def test_parameters_come_from_a_file_and_the_command_line_wins(tmp_path):
         ("--model hp2d --target best", "no best-known energy"),
         ("--params none.toml", "Cannot read none.toml"),
         ("--store /proc/results", "Cannot write to the store"),
+        ("--store s3://key:se/cret@bucket/results", "may not hold a password"),
         ("--plot nowhere/fold.png", "no folder"),
         ("--export fold.doc", ".pdb or .xyz"),
     ],

@@ -44,6 +44,7 @@ def test_our_json_and_exports_score_as_they_were_found(tmp_path, score, model):
         ("\ufeffA square\r\nx,y,z\r\n0,0,0\r\n1,0,0\r\n\r\n1,1,0\r\n0,1,0\r\n", {}),
         ("x;y\n0,5;0\n1,5;0\n1,5;1\n0,5;1\n", {}),
         ("[[0, 0], [3.8, 0], [3.8, 3.8], [0, 3.8]]", {}),
+        ("n,y,x,note\n1,0,0,first\n2,0,1,\n3,1,1,\n4,1,0,last\n", {}),
         ("rul\n", {}),
         ("E N W", {}),
         ("LL", {}),

@@ -17,10 +17,13 @@ SAMPLES = 16
 
 
 class SamplerParameters(Parameters):
-    paper: ClassVar = {"relax": False}
+    paper: ClassVar = {"relax": False, "restart": 0}
 
     replicas: int = parameter(16, "chains sampled side by side", 1, 1024, search=(4, 32), log=True)
     relax: bool = parameter(True, "off the lattice, quench copies of the lowest folds passed", search=False)
+    restart: int = parameter(
+        50_000, "least rounds, of about 0.4 ms, without a gain before a new start; 0 is never", 0, 10**12, search=False
+    )
 
 
 class RangeParameters(SamplerParameters):
@@ -49,7 +52,7 @@ class Sampler(Algorithm):
         self.size = min(parameters.replicas, model.largest_batch)
         self.quench = Relaxation()
         self.quench_debt = 0
-        self.rounds = 0
+        self.rounds = self.last_gain = self.last_start = 0
 
     @property
     def temperature_range(self) -> tuple[float, float]:
@@ -73,6 +76,10 @@ class Sampler(Algorithm):
 
     def start(self, given: Folds | None) -> None:
         super().start(given)
+        self._draw_replicas()
+
+    def _draw_replicas(self) -> None:
+        self.last_gain = self.last_start = self.rounds
         folds = self.fresh(self.size)
         self.replicas = Scored(folds, self.model.score(folds))
 
@@ -87,16 +94,25 @@ class Sampler(Algorithm):
     def advance(self, work: int) -> None:
         before = self.model.meter.work
         if self.quench.batch is not None:
-            self.record(self.quench.advance(self.model, work, self.random))
+            self._note(self.quench.advance(self.model, work, self.random))
             # Quenches get a quarter of the work.
             self.quench_debt += 3 * (self.model.meter.work - before)
             return
         _, history, lowest = self.sample()
-        self.record(lowest)
+        self._note(lowest)
         self.adapt(history)
+        if self.parameters.restart and self.rounds - self.last_gain > max(
+            self.parameters.restart, 2 * (self.last_gain - self.last_start)
+        ):
+            self.forget()
+            self._draw_replicas()
         self.quench_debt -= self.model.meter.work - before
         if self.parameters.relax and not self.model.discrete and self.quench_debt <= 0:
             self.quench.begin(lowest.folds, self.lowest)
+
+    def _note(self, batch: Scored) -> None:
+        if self.record(batch):
+            self.last_gain = self.rounds
 
     def take(self, elites: Scored) -> list[int]:
         """An elite that is lower than anything seen here replaces the highest replica."""

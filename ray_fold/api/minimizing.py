@@ -84,8 +84,9 @@ def minimize(
     points = None if start is None else _start(problem.space, start)
     with Session(_placement(chosen, problem), chosen.progress) as session:
         session.store.check_writable(*RUN_TABLES)
-        plan = dataclasses.replace(chosen.plan(problem, seed, session.workers), start=points)
+        plan = dataclasses.replace(chosen.plan(problem, seed, session.breadth), start=points)
         run_id = named_run_id(chosen.name, 0, 1) if chosen.name else new_run_id()
+        session.enter_context(session.store.lock("run", run_id))
         if session.store.has("checkpoints", run_id):
             run = Run.load(session.store, run_id, problem, map(choice_of, plan.islands))
             require_same(run, plan, chosen)

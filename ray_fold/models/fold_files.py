@@ -66,15 +66,28 @@ def _entries(text: str) -> list[dict[str, Any]]:
     lines = [line for line in re.sub(r"#.*", "", text.replace("−", "-")).splitlines() if line.strip(" \t,;")]
     if not re.search(r"\d", "".join(lines)):
         return [{"moves": " ".join(lines)}] if lines else []
-    # Titles and column names may stand above the numbers, but nothing else may stand among them.
-    numeric = [not re.sub(rf'{NUMBER}|[\s,;()\[\]"]', "", line) for line in lines]
-    first = numeric.index(True) if any(numeric) else 0
-    if not all(numeric[first:]):
-        raise InputError(f"Cannot read {lines[numeric.index(False, first)].strip()[:40]!r} as numbers.")
-    body = "\n".join(lines[first:])
-    if ";" in body:
-        body = body.replace(",", ".")
-    return [{"numbers": re.findall(NUMBER, body)}]
+    return [{"numbers": _numbers(lines)}]
+
+
+def _numbers(lines: list[str]) -> list[str]:
+    """The numbers of a table, under any titles. Where a header names x and y, only the coordinates' columns count."""
+    semicolons = ";" in lines[-1]
+    rows = [re.findall(r'[^\s;()\[\]"]+' if semicolons else r'[^\s,()\[\]"]+', line) for line in lines]
+    rows = [[cell.replace(",", ".") for cell in row] for row in rows if row]
+    # Most of a title is words, and a row with a bad cell is no title.
+    first = next((place for place, row in enumerate(rows) if 2 * sum(map(_is_number, row)) >= len(row)), 0)
+    header = [cell.lower() for cell in rows[first - 1]] if first else []
+    if {"x", "y"} <= set(header):
+        columns = [header.index(axis) for axis in "xyz" if axis in header]
+        rows[first:] = [[row[column] if column < len(row) else "" for column in columns] for row in rows[first:]]
+    cells = [cell for row in rows[first:] for cell in row]
+    if (bad := next((cell for cell in cells if not _is_number(cell)), None)) is not None:
+        raise InputError(f"Cannot read {bad[:40]!r} as a number." if bad else "A row of coordinates lacks a number.")
+    return cells
+
+
+def _is_number(text: str) -> bool:
+    return re.fullmatch(NUMBER, text) is not None
 
 
 def _json_entries(text: str) -> list[dict[str, Any]]:

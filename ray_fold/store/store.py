@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -31,6 +32,9 @@ class Store:
         self.location = os.fspath(location)
         if not self.location:
             raise InputError("The store needs a name.")
+        if re.match(r"\w+://[^/@:]*:[^@]*@", self.location):
+            # The location is printed, and stands in results.
+            raise InputError("A store's URI may not hold a password. Give it in AWS_SECRET_ACCESS_KEY or the like.")
         with self._explaining("open"):
             if "://" in self.location:
                 self.filesystem, self.root = fs.FileSystem.from_uri(self.location)

@@ -80,3 +80,10 @@ def test_the_ladder_evens_out_the_swap_rates():
         return tempering.refusals.std() / tempering.refusals.mean()
 
     assert spread_of_refusals(100) < 0.5 * spread_of_refusals(0)
+
+
+def test_a_stagnant_sampler_starts_again():
+    tempering = started(Tempering, TemperingParameters(restart=50), "hp2d", "HPHPPHHPHPPH")
+    for _ in range(120):
+        tempering.advance(1)
+    assert tempering.last_start > 50
