@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import gemmi
 import numpy as np
@@ -100,3 +101,10 @@ def test_any_text_is_a_true_fold_or_a_message(tmp_path_factory, text, sequence):
         return
     for fold in folds:
         reference.assert_true(fold)
+
+
+def test_the_records_have_their_energies_and_lie_below_the_catalogue():
+    path = Path(__file__).parents[1] / "records/folds.jsonl"
+    for line, scored in zip(path.read_text().splitlines(), ray_fold.score(path), strict=True):
+        reference.assert_true(json.loads(line))
+        assert scored.gap <= -0.001
