@@ -3,9 +3,7 @@
 Costs are CPU seconds. One real actor plays every host, with reports recorded from a real search.
 """
 
-import json
 import pickle
-import sys
 import tempfile
 import time
 from typing import NamedTuple
@@ -187,8 +185,3 @@ def measure(quick: bool) -> list[dict]:
             }
             rows.append({"simulated": "efficiency", "workers": workers, "islands": islands} | efficiencies)
     return rows
-
-
-if __name__ == "__main__":
-    for figure in measure(quick="--quick" in sys.argv):
-        print(json.dumps(figure))

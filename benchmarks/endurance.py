@@ -1,7 +1,5 @@
 """A ten-minute fold on two workers: each process's memory after its first minute, and the cost of checkpoints."""
 
-import json
-import sys
 import tempfile
 import time
 
@@ -55,8 +53,3 @@ def measure(quick: bool) -> list[dict]:
             "epochs": ledger.epochs,
         },
     ]
-
-
-if __name__ == "__main__":
-    for figure in measure(quick="--quick" in sys.argv):
-        print(json.dumps(figure))

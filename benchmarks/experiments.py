@@ -68,8 +68,3 @@ def enlarge(small: Store, large: Store, count: int) -> int:
             content = pa.concat_tables(table.set_column(0, "run_id", run_ids) for run_ids in renamed)
             large.write(name, f"copies.part-{part:06}", content)
     return copies * len(tables["runs"])
-
-
-if __name__ == "__main__":
-    for figure in measure(quick="--quick" in sys.argv):
-        print(json.dumps(figure))

@@ -6,10 +6,8 @@ the start of pygmo's processes; `minimize` is timed over the whole call, with it
 
 import contextlib
 import functools
-import json
 import math
 import statistics
-import sys
 import tempfile
 import time
 
@@ -147,8 +145,3 @@ def measure(quick: bool) -> list[dict]:
                 }
             )
     return figures
-
-
-if __name__ == "__main__":
-    for figure in measure(quick="--quick" in sys.argv):
-        print(json.dumps(figure))

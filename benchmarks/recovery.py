@@ -1,10 +1,9 @@
 """Seeded faults on a real cluster of three namespaces: is the stored run identical to an undisturbed one?
 
-Run as root, from the top of the checkout: python -m benchmarks.recovery
+Run as root, from the top of the checkout: python -m benchmarks recovery
 """
 
 import itertools
-import json
 import tempfile
 import time
 
@@ -29,8 +28,3 @@ def measure(quick: bool) -> list[dict]:
 
 def _row(fault: str, seed: int | None, identical: bool, began: float) -> dict:
     return {"fault": fault, "seed": seed, "identical": identical, "wall_seconds": round(time.monotonic() - began, 1)}
-
-
-if __name__ == "__main__":
-    for row in measure(quick=False):
-        print(json.dumps(row))

@@ -1,7 +1,5 @@
 """What sweeps gain on held-out random chains, starting from the papers' parameters and from our defaults."""
 
-import json
-import sys
 import tempfile
 from pathlib import Path
 
@@ -50,8 +48,3 @@ def measure(quick: bool) -> list[dict]:
     presets, changes = (["paper"], {"trials": 13}) if quick else (STARTS, {})
     with tempfile.TemporaryDirectory() as store:
         return [tune(name, preset, Path(store), **changes) for preset in presets for name in ("aco", "afsa", "ga")]
-
-
-if __name__ == "__main__":
-    for figure in measure(quick="--quick" in sys.argv):
-        print(json.dumps(figure))

@@ -86,8 +86,3 @@ def measure(quick: bool) -> list[dict]:
             *(worker_memory(store, letters) for letters in alphabets),
             *(overrun(store, letters, 1000, workers) for letters in alphabets for workers in (1, 2)),
         ]
-
-
-if __name__ == "__main__":
-    for figure in measure(quick="--quick" in sys.argv):
-        print(json.dumps(figure))

@@ -74,7 +74,7 @@ def _run_facts(result: "FoldResult") -> dict[str, str]:
     ending = STOPS.get(result.stop, f"used its {result.stop}")
     return ({"optimal": "yes, proven by a lower bound"} if result.proven_optimal else {}) | {
         "search": f"{ending} after {result.wall_seconds:.2f} s",
-        "work": f"{result.epochs:,} epochs, {result.evaluations:,} evaluations",
+        "work": f"{result.epochs:,} epoch{'s' * (result.epochs != 1)}, {result.evaluations:,} evaluations",
         "stored": f"in {result.store}, as run {result.run_id}",
         "replay": result.replay,
     }
