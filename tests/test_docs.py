@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import joblib
@@ -34,7 +36,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
     programs = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     assert commands or programs
     for piped, words in commands:
-        outcome = CliRunner().invoke(main, shlex.split(words), input=piped, catch_exceptions=False)
+        if piped:
+            subprocess.run([sys.executable, "-m", "ray_fold", *shlex.split(words)], input=piped, text=True, check=True)
+            continue
+        outcome = CliRunner().invoke(main, shlex.split(words), catch_exceptions=False)
         assert outcome.exit_code == 0, outcome.stderr
     for program in programs:
         exec(program, {})
