@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ray_fold.inputs.names import printable
+
 if TYPE_CHECKING:
     from ray_fold.api.results import Fold, FoldResult
 
@@ -22,11 +24,6 @@ STOPS = {
 
 def print_json(record: dict[str, Any]) -> None:
     click.echo(json.dumps(record, allow_nan=False))
-
-
-def printable(text: str) -> str:
-    """A user's text without the control characters that a terminal would obey."""
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def print_results(results: Iterable["FoldResult"], as_json: bool) -> None:

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from ray_fold.cli import options
-from ray_fold.cli.printing import print_fold, printable
+from ray_fold.cli.printing import print_fold
+from ray_fold.inputs.names import printable
 
 ROUNDING = 1e-4
 

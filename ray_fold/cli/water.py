@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ray_fold.cli import options
-from ray_fold.cli.printing import print_json, printable
+from ray_fold.cli.printing import print_json
+from ray_fold.inputs.names import printable
 
 if TYPE_CHECKING:
     from ray_fold.water import Waters

@@ -24,8 +24,3 @@ def read_lines(path: PathLike) -> Iterator[str]:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
-
-
-def printable(text: str) -> str:
-    """A user's text without the control characters that a terminal would obey."""
-    return "".join(character if character.isprintable() else "?" for character in text)

@@ -15,16 +15,19 @@ def _count_bits(_: Any, word: Any) -> Any:
 
 
 @kernel
-def jaccard_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """For each row of `first` and each of `second`, the share of their union that only one has; 0 if it is empty."""
+def jaccard_distances(first: np.ndarray, second: np.ndarray, ignored: int) -> np.ndarray:
+    """For each row of `first` and each of `second`, the share of their union that only one has; 0 if it is empty.
+
+    `ignored` members, which every set has, do not count towards the union.
+    """
     distances = np.empty((len(first), len(second)))
     for row in range(len(first)):
         for column in range(len(second)):
-            differing = either = 0
+            differing, either = 0, -ignored
             for word in range(first.shape[1]):
                 differing += _count_bits(first[row, word] ^ second[column, word])
                 either += _count_bits(first[row, word] | second[column, word])
-            distances[row, column] = differing / max(either, 1)
+            distances[row, column] = differing / max(either, differing, 1)
     return distances
 
 

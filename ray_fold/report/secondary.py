@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.text import printable
+from ray_fold.inputs.names import printable
 
 NAMES = {"H": "helix", "E": "strand", "C": "coil"}
 COLOURS = ("#d1495b", "#edae49", "#d0d7de")

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ray_fold.inputs.text import printable
+from ray_fold.inputs.names import printable
 from ray_fold.secondary.prediction import Prediction
 from ray_fold.secondary.residues import STATES
 

@@ -25,4 +25,4 @@ def _contact_sets(folds: np.ndarray) -> np.ndarray:
 
 
 def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return jaccard_distances(_contact_sets(first), _contact_sets(second))
+    return jaccard_distances(_contact_sets(first), _contact_sets(second), 0)

@@ -1,8 +1,8 @@
-"""The H–H contacts of folds: how many there are, and how many two folds share."""
+"""The H–H contacts of folds: how many there are, and which they are."""
 
 import numpy as np
 
-from ray_fold.kernels.compiler import inline, kernel, subroutine
+from ray_fold.kernels.compiler import kernel, subroutine
 from ray_fold.models.hp.grid import EMPTY, HYDROPHOBIC, Grid, cell, clear, lay, put
 
 # A cell can tell this many H residues apart. In a longer chain they share labels, which blurs a distance a little.
@@ -43,25 +43,3 @@ def contact_sets(grid: Grid, folds: np.ndarray, hydrophobic: int) -> np.ndarray:
     for row in range(len(folds)):
         _mark_contacts(grid, folds[row], core, sets[row])
     return sets
-
-
-@inline
-def _count_bits(word: np.uint64) -> int:
-    """The compiler knows this loop, and emits one instruction for it."""
-    count = 0
-    while word:
-        word &= word - np.uint64(1)
-        count += 1
-    return count
-
-
-@kernel
-def jaccard(first: np.ndarray, second: np.ndarray, bonded: int, distances: np.ndarray) -> None:
-    """The share of two folds' contacts that only one of them has."""
-    for row in range(len(first)):
-        for column in range(len(second)):
-            differing, either = 0, -bonded
-            for word in range(first.shape[1]):
-                differing += _count_bits(first[row, word] ^ second[column, word])
-                either += _count_bits(first[row, word] | second[column, word])
-            distances[row, column] = differing / max(either, differing, 1)

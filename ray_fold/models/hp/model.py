@@ -7,6 +7,7 @@ import numpy as np
 from ray_fold.errors import InputError
 from ray_fold.kernels.acceptance import Ensemble, canonical
 from ray_fold.kernels.random import new_stream
+from ray_fold.kernels.sets import jaccard_distances
 from ray_fold.models.base import Folds, Model, Random, Scored, Sweep, Trail
 from ray_fold.models.hp import beam, bounds, contacts, sweeps, threading, turns
 from ray_fold.models.hp.grid import HYDROPHOBIC, new_grid
@@ -115,8 +116,7 @@ class HPModel(Model):
         columns = rows
         if second is not first:
             columns = contacts.contact_sets(self.grid, np.ascontiguousarray(second), len(self.hydrophobic))
-        distances = np.empty((len(first), len(second)))
-        contacts.jaccard(rows, columns, self.grid.bonded, distances)
+        distances = jaccard_distances(rows, columns, self.grid.bonded)
         self.meter.charge(0, self._site_work * (first.size + second.size) + distances.size * (3 + rows.shape[1]))
         return distances
 
