@@ -3,15 +3,19 @@ from pathlib import Path
 
 import gemmi
 import numpy as np
+import pandas
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 
 import ray_fold
 from ray_fold.cli import main
+from ray_fold.models.fold_files import read_folds
 from tests import reference
 from tests.reference import AB_MODELS, HP_MODELS
+from tests.water.structures import line as atom_line
 
 
 @pytest.fixture
@@ -46,6 +50,12 @@ def test_our_json_and_exports_score_as_they_were_found(tmp_path, score, model):
         ("x;y\n0,5;0\n1,5;0\n1,5;1\n0,5;1\n", {}),
         ("[[0, 0], [3.8, 0], [3.8, 3.8], [0, 3.8]]", {}),
         ("n,y,x,note\n1,0,0,first\n2,0,1,\n3,1,1,\n4,1,0,last\n", {}),
+        ("No.,X (Å),Y (Å),z\n1,0,0,\n2,3.8,0,\n3,3.8,3.8,\n4,0,3.8,\n", {}),
+        ('"x" "y"\n"1" 0 0\n"2" 1 0\n"3" 1 1\n"4" 0 1\n', {}),
+        ("Fold 1\nH 0 0\nP 1 0\nP 1 1\nH 0 1\n", {}),
+        ("0,5\t0\n1,5\t0\n1,5\t1\n0,5\t1\n", {}),
+        ("[0,0; 1,0; 1,1; 0,1]", {}),
+        ('{"Moves": ["R", "U", "L"], "angles": null}', {}),
         ("rul\n", {}),
         ("E N W", {}),
         ("LL", {}),
@@ -76,6 +86,11 @@ def test_angles_in_radians_and_degrees(score):
         ('{"sequence": "HPPH", "coordinates": [[0, 0], [1], [1, 1], [0, NaN]]}', None, "must be numbers"),
         ('{"sequence": "HPPH"', None, "not valid JSON"),
         ("", "HPPH", "no fold"),
+        ('{"sequence": null, "moves": "RUL"}', None, "--sequence"),
+        ('# mine\n{"moves": "RUL"}', "HPPH", "not valid JSON"),
+        ("1,25\n1,5\n", "ABBA", "decimals with a point"),
+        ("1.0 0.5\n1.1 0.6\n1.2\n", "MKVLW", "two columns"),
+        ("3\n\nC 0 0 0\nC 1 0 0\n", "HPH", "announces 3"),
     ],
 )
 def test_a_bad_fold_names_its_cause(score, text, sequence, cause):
@@ -101,6 +116,40 @@ def test_any_text_is_a_true_fold_or_a_message(tmp_path_factory, text, sequence):
         return
     for fold in folds:
         reference.assert_true(fold)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(st.lists(st.floats(-1.5, 1.5), min_size=1, max_size=6), st.sampled_from([1, 3.8]), st.data())
+def test_a_fold_reads_as_other_programs_wrote_it(tmp_path_factory, turns, unit, data):
+    headings = np.cumsum([0.3, *turns])
+    points = np.vstack([[0, 0, 0], np.column_stack([np.cos(headings), np.sin(headings), 0 * headings]).cumsum(axis=0)])
+    scaled, sequence = points * unit + [7, -2, 0], ("AB" * 4)[: len(points)]
+    beads = [atom_line("CA", "GLY", "A", place, point * 3.8, 0) + "\n" for place, point in enumerate(points, 1)]
+    structure = gemmi.read_pdb_string("".join(beads))
+    table = pandas.DataFrame(scaled, columns=data.draw(st.sampled_from([None, [*"xyz"]])))
+    separator, decimal = data.draw(st.sampled_from([",.", ";,", "\t,", "\t.", " ."]))
+    texts = [
+        table.to_csv(sep=separator, decimal=decimal, index=data.draw(st.booleans())),
+        repr(scaled[:, :2]),
+        json.dumps({"coordinates": scaled.tolist()}, indent=data.draw(st.sampled_from([None, 1]))),
+        "\n".join(map(repr, turns)),
+        f"{len(points)}\n\n" + "".join(f"C {x} {y} {z}\n" for x, y, z in scaled),
+        structure.make_pdb_string(),
+    ]
+    for text in texts:
+        (path := tmp_path_factory.getbasetemp() / "written.txt").write_text(text)
+        [fold] = read_folds(path, sequence)
+        np.testing.assert_allclose(pdist(fold.coordinates), pdist(points), atol=1e-3, err_msg=text)
+
+
+@pytest.mark.parametrize("suffix", ["pdb", "xyz"])
+def test_joined_exports_are_a_fold_each(tmp_path, suffix):
+    (tmp_path / "two.json").write_text('{"sequence": "HPPH", "moves": "RUL"} {"sequence": "ABA", "angles": [1]}')
+    folds = ray_fold.score(tmp_path / "two.json", export=tmp_path / f"out.{suffix}")
+    (tmp_path / "joined").write_text("".join(file.read_text() for file in sorted(tmp_path.glob("out-*"))))
+    again = ray_fold.score(tmp_path / "joined")
+    assert [(each.model, each.sequence) for each in again] == [("hp2d", "HPPH"), ("ab2d", "ABA")]
+    assert [each.energy for each in again] == pytest.approx([each.energy for each in folds], abs=1e-3)
 
 
 def test_the_records_have_their_energies_and_lie_below_the_catalogue():

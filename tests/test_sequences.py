@@ -27,6 +27,8 @@ def only(source, *options):
         ("H^2(P_2H){2}", ("hp2d", "HHPPHPPH")),
         ("(HP)₂H", ("hp2d", "HPHPH")),
         ("  1 hphpp hhphp\n 11 pph  13", ("hp2d", "HPHPPHHPHPPPH")),
+        (">one\nHPHP\nPH\n", ("hp2d", "HPHPPH")),
+        ("MKVL--AAGW", ("ab3d", "ABAAAAAB")),
         ("MKVLAAGW", ("ab3d", "ABAAAAAB")),
         ("  1 mkvl aagw*", ("ab3d", "ABAAAAAB")),
     ],
@@ -75,6 +77,7 @@ def test_bad_input_names_its_cause(text, cause):
         b">one first\nHPHP\nPH\n>two\nMKVLAAGW\n",
         b"\xef\xbb\xbf>one\r\n1 hphp\r\n\r\n5 ph 6\r\n>two\r\n1 mkvl aagw*\r\n",
         gzip.compress(b"a title\n; a comment\n>one\n(HP)2PH\n>two\nMKVLAAGW"),
+        b"Name;Sequence\none;(HP)2PH\ntwo;MKVL-AAGW\n",
         b"# two chains\nHPHPPH\n\nMKVLAAGW\n",
     ],
 )
@@ -87,7 +90,9 @@ def test_files_as_people_save_them(tmp_path, content):
     "content, cause",
     [
         (b"", "no sequence"),
-        (b"sequence\nHPHP\n", "title"),
+        (b"my sequences\nHPHP\n", "title"),
+        (b"HPPH 2\n", "must touch"),
+        (b"Fib13\nfib22\n", "Did you mean 'fib21'"),
         (b">one\n>two\nHPHP\n", "one is empty"),
         (b"MKVLAAGWTT" * 6 + b"\nMKVL\n", "wrapped"),
         ("HPHP".encode("utf-16"), "UTF-8"),

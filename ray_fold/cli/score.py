@@ -4,7 +4,6 @@ import click
 
 from ray_fold.cli import options
 from ray_fold.cli.printing import print_fold
-from ray_fold.inputs.names import printable
 
 ROUNDING = 1e-4
 
@@ -17,29 +16,14 @@ ROUNDING = 1e-4
 @options.plot
 @options.export
 @options.as_json
-def command(file: str, plot: str | None, export: str | None, as_json: bool, **chosen: Any) -> None:
+def command(file: str, as_json: bool, **chosen: Any) -> None:
     """Check a fold that you bring, and give its energy.
 
     FILE (- for standard input) holds our JSON, PDB or XYZ; or coordinates, angles or a move string.
     """
-    from ray_fold.api.outputs import numbered_outputs
     from ray_fold.api.scoring import score
-    from ray_fold.models.structure_files import SUFFIXES
-    from ray_fold.report import FIGURE_SUFFIXES
 
-    folds = score(file, **options.given(chosen))
-    names = [fold.name for fold in folds]
-    outputs = zip(
-        numbered_outputs(plot, FIGURE_SUFFIXES, names), numbered_outputs(export, SUFFIXES, names), strict=True
-    )
-    for fold, (figure, structure) in zip(folds, outputs, strict=True):
+    for fold in score(file, **options.given(chosen)):
         print_fold(fold, as_json, {})
         if fold.stated_energy is not None and abs(fold.stated_energy - fold.energy) > ROUNDING:
-            click.echo(
-                f"{printable(fold.name)}: stated {fold.stated_energy:g}, but the energy is {fold.energy:g}.",
-                err=True,
-            )
-        if figure:
-            fold.plot(figure)
-        if structure:
-            fold.export(structure)
+            click.echo(f"{fold.name}: stated {fold.stated_energy:g}, but the energy is {fold.energy:g}.", err=True)

@@ -1,72 +1,95 @@
-"""Named sequences, as they stand in FASTA and text files or are pasted."""
+"""The named sequences of a text: FASTA, a database's entries, an alignment, a table or a plain list."""
 
+import io
 import itertools
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from ray_fold.errors import InputError
+from ray_fold.inputs.lists import listed_sequences
+from ray_fold.inputs.names import printable, quoted
+from ray_fold.inputs.residues import Record
+from ray_fold.inputs.tables import MOST_TITLE_LINES, parse_table
 from ray_fold.inputs.text import PathLike, read_lines
 
-NUCLEOTIDES = "ACGTUN"
-TITLE = re.compile(r"\b(seq|sequence|name|protein|chain|input|benchmark)s?\b", re.IGNORECASE)
-POSITION = re.compile(r"(?<!\S)\d+(?!\S)")
-WRAPPED = ({60}, {70}, {80})
-
-
-class Record(NamedTuple):
-    name: str
-    text: str
+FORMATS = {
+    "genbank": r"LOCUS\s.*\d",
+    "swiss": r"ID   .*\d AA",
+    "pir": r">[PF]1;[^=]*$",
+    "clustal": r"(CLUSTAL|MUSCLE)\b.*alignment",
+    "stockholm": r"# STOCKHOLM \d",
+}
+"""Biopython's name for each, and how it begins."""
+PASTED = re.compile(r"\s*(>|ORIGIN\s*\n|SQ   |{})".format("|".join(FORMATS.values())))
+ATOM_LINE = re.compile(r"(ATOM|HETATM) +\d+ ")
+SEQUENCE_COLUMN = re.compile(r'(^|[,;\t])[" ]*sequence[" ]*($|[,;\t])', re.IGNORECASE)
+NAME_COLUMNS = ("id", "name", "entry", "accession")
 
 
 def read_records(path: PathLike) -> Iterator[Record]:
-    """The records of a FASTA file, read as they are needed, or the lines of any other text file."""
-    lines, before = (line for line in map(str.strip, read_lines(path)) if line and line[0] not in "#;"), []
+    """The records of a file. Those of a FASTA file are read as they are needed."""
+    return _records(path, read_lines(path))
+
+
+def pasted_records(text: str) -> list[Record] | None:
+    """The records of a FASTA text or a database's entry that was given in place of a file; None for other text."""
+    return list(_records("pasted", io.StringIO(text.strip(), newline=None))) if PASTED.match(text) else None
+
+
+def _records(path: PathLike, source: Iterable[str]) -> Iterator[Record]:
+    # Files that were joined have a byte-order mark at each seam.
+    lines = (kept for line in source if (kept := line.lstrip("\ufeff")).strip())
+    before: list[str] = []
     for line in lines:
-        if line.startswith(">"):
+        if not before and (form := next((form for form, start in FORMATS.items() if re.match(start, line)), None)):
+            yield from _formatted_records(path, form, itertools.chain([line], source))
+            return
+        if line.lstrip().startswith(">"):
+            if headless := next((each for each in before if re.fullmatch(r"\s*[A-Za-z*-]{20,}\s*", each)), None):
+                raise InputError(f"{path} has {quoted(headless.strip())} above its first >name line. Give it one too.")
             yield from _fasta_records(itertools.chain([line], lines))
             return
         before.append(line)
-    if not before:
-        raise InputError(f"{path} holds no sequence.")
-    yield from _plain_records(before, Path(path))
+    if any(map(ATOM_LINE.match, before)):
+        raise InputError(f"{path} looks like a structure. Give it as a file whose name ends in .pdb or .cif.")
+    if any(SEQUENCE_COLUMN.search(line.strip()) for line in before[:MOST_TITLE_LINES] if line[0] != "#"):
+        named = [
+            (next(filter(None, map(row.get, NAME_COLUMNS)), ""), row["sequence"])
+            for row in parse_table(path, before, ["sequence"])
+        ]
+    else:
+        named = [("", text) for text in listed_sequences(path, before)]
+    stem = "stdin" if path == "-" else Path(path).stem
+    for number, (name, text) in enumerate(named, start=1):
+        yield Record(printable(name or (stem if len(named) == 1 else f"{stem}-{number}")), text, bare=not name)
 
 
-def _fasta_records(lines: Iterator[str]) -> Iterator[Record]:
+def _fasta_records(lines: Iterable[str]) -> Iterator[Record]:
     # Biopython takes a tenth of a second to import, which a named benchmark need not wait for.
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    # The parser drops spaces, which are all that tell a position number from a count.
-    marked = (line if line[0] == ">" else POSITION.sub(r",\g<0>,", line) for line in lines)
+    # The parser drops spaces and line ends, which are all that tell a position number from a count.
+    marked = (
+        line if line.isalpha() or line[0] == ">" else f",{line.replace(' ', ',')},"
+        for line in map(str.strip, lines)
+        if line and line[0] not in "#;"
+    )
     for number, (title, sequence) in enumerate(SimpleFastaParser(marked), start=1):
-        yield Record((title.split() or [f"record-{number}"])[0], sequence)
+        yield Record(printable((title.split() or [f"record-{number}"])[0]), sequence.strip(","))
 
 
-def _plain_records(lines: list[str], path: Path) -> Iterator[Record]:
-    # Position numbers in the margin show that the lines are one pasted sequence.
-    if any(re.match(r"\d+\s+[A-Za-z]", line) for line in lines):
-        lines = [" ".join(lines)]
-    if len(lines) > 1 and (TITLE.search(lines[0]) or re.search(r"[A-Z][a-z]+ [a-z]", lines[0])):
-        raise InputError(f"{path} begins with {lines[0][:40]!r}, which looks like a title. Put # or > before it.")
-    if len(lines) > 1 and {len(line) for line in lines[:-1]} in WRAPPED and len(lines[-1]) < len(lines[0]):
-        raise InputError(f"{path} may be one wrapped sequence, or one a line. Put a >name line above each sequence.")
-    for number, line in enumerate(lines, start=1):
-        yield Record(path.stem if len(lines) == 1 else f"{path.stem}-{number}", line)
+def _formatted_records(path: PathLike, form: str, lines: Iterable[str]) -> list[Record]:
+    from Bio import SeqIO
 
-
-def letters(record: Record) -> str:
-    """A record's letters in upper case, without spaces, position numbers, gaps, breaks and terminators."""
-    text = re.sub(r"[\s\d*/.,\-]", "", record.text)
-    if stray := re.search(r"[^A-Za-z]", text):
-        raise InputError(f"{record.name} has {stray[0]!r} at position {stray.start() + 1}, which is not a residue.")
-    if not text:
-        raise InputError(f"{record.name} is empty.")
-    return text.upper()
-
-
-def refuse_nucleotides(name: str, sequence: str) -> None:
-    """Refuse DNA and RNA. Their letters are amino acids too, but no protein has so few others."""
-    share = sum(map(sequence.count, NUCLEOTIDES)) / len(sequence)
-    if len(sequence) >= 8 and share >= 0.95 and len(set(sequence) & set("ACGTU")) >= 3:
-        raise InputError(f"{name} looks like DNA or RNA, not a protein. Translate it first.")
+    text = "".join(lines)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            entries = SeqIO.parse(io.StringIO(text), form)
+            records = [Record(printable(entry.id), str(entry.seq)) for entry in entries]
+    except (ValueError, AssertionError, LookupError) as error:
+        raise InputError(f"Cannot read {path} in the {form} format ({quoted(str(error), 80)}).") from error
+    if not records:
+        raise InputError(f"{path} holds no sequence.")
+    return records

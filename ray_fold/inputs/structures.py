@@ -6,14 +6,15 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.records import Record
+from ray_fold.inputs.names import printable
+from ray_fold.inputs.residues import Record
 from ray_fold.inputs.text import PathLike, read_text
 
 if TYPE_CHECKING:
     import gemmi
 
 FILE_NAME = re.compile(r"(?P<stem>.*)\.(?:pdb\d*|ent|cif|mmcif)(?:\.(?:gz|bz2|xz|zst))?", re.IGNORECASE)
-CIF_BLOCK = re.compile(r"^\s*data_", re.MULTILINE | re.IGNORECASE)
+CIF_BLOCK = re.compile(r"^ *data_", re.MULTILINE | re.IGNORECASE)
 UNNAMED_CHAIN = re.compile(r"^ATOM.{17} ", re.MULTILINE)
 # Until 1996, columns 73-80 held the entry's id and a line number; now they hold the element and its charge.
 NUMBERED_ATOM = re.compile(r"^ATOM.{68}\w{4}[ \d]{3}\d *$", re.MULTILINE)
@@ -28,10 +29,11 @@ def read_structure(path: PathLike) -> "gemmi.Structure":
     """A file's structure, named after the file, with its polymers, ligands and waters told apart."""
     gemmi = _gemmi()
     text = read_text(path)
+    is_cif = CIF_BLOCK.search(text) is not None
     # Simulation programs leave chains unnamed and reuse residue numbers: there, only TER tells molecules apart.
-    unnamed = UNNAMED_CHAIN.search(text) is not None and "SEQRES" not in text and not CIF_BLOCK.search(text)
+    unnamed = not is_cif and "SEQRES" not in text and UNNAMED_CHAIN.search(text) is not None
     try:
-        if CIF_BLOCK.search(text):
+        if is_cif:
             structure = gemmi.make_structure_from_block(gemmi.cif.read_string(text)[0])
         else:
             width = 72 if NUMBERED_ATOM.search(text) else 0
@@ -44,7 +46,7 @@ def read_structure(path: PathLike) -> "gemmi.Structure":
         structure.merge_chain_parts()
     structure.setup_entities()
     file_name = FILE_NAME.fullmatch(Path(path).name)
-    structure.name = file_name["stem"] if file_name else Path(path).stem
+    structure.name = printable(file_name["stem"] if file_name else Path(path).stem)
     return structure
 
 
@@ -64,7 +66,7 @@ def protein_chains(path: PathLike) -> list[Record]:
         entity = structure.get_entity_of(polymer)
         residues = (entity and entity.full_sequence) or polymer.extract_sequence()
         sequence = "".join(_letter(gemmi.Entity.first_mon(residue)) for residue in residues)
-        records.append(Record(f"{structure.name}_{chain.name or len(records) + 1}", sequence))
+        records.append(Record(f"{structure.name}_{printable(chain.name) or len(records) + 1}", sequence))
     if not records:
         raise InputError(f"{path} holds no protein chain.")
     return records

@@ -1,27 +1,29 @@
 """Tables of text, as people and spreadsheets save them."""
 
 import csv
-import io
 from collections.abc import Iterator, Sequence
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.text import PathLike, read_text
+from ray_fold.inputs.text import PathLike, read_lines
 
 DELIMITERS = ",;\t|"
 MOST_TITLE_LINES = 50
 
 
 def read_table(path: PathLike, required_columns: Sequence[str]) -> list[dict[str, str]]:
+    return parse_table(path, list(read_lines(path)), required_columns)
+
+
+def parse_table(path: PathLike, lines: list[str], required_columns: Sequence[str]) -> list[dict[str, str]]:
     """A CSV file's rows, keyed by lower-case column name. Every cell stays text, so `1e10` is still a PDB id.
 
     The header is the first line that names all the required columns, and shows the delimiter. Titles above it,
     empty rows, `#` comments and repeats of the header are skipped. A required cell may not be empty.
     """
-    lines = io.StringIO(read_text(path)).readlines()
     start, delimiter, columns = _header(path, lines, required_columns)
     rows = []
     for number, cells in _numbered_rows(path, lines, start + 1, delimiter):
-        if not any(cells) or cells[0].startswith("#") or _names(cells) == columns:
+        if not any(cells) or cells[0].startswith("#") or _repeats(cells, columns):
             continue
         if any(cells[len(columns) :]):
             raise InputError(f"{path}, line {number}: there are {len(cells)} cells under {len(columns)} column names.")
@@ -59,6 +61,10 @@ def _numbered_rows(path: PathLike, lines: list[str], start: int, delimiter: str)
             yield start + reader.line_num, [cell.strip() for cell in cells]
     except csv.Error as error:
         raise InputError(f"{path}, line {start + reader.line_num}: cannot read this as CSV ({error}).") from error
+
+
+def _repeats(cells: list[str], columns: list[str]) -> bool:
+    return _names(cells[:1]) == columns[:1] and _names(cells) == columns
 
 
 def _names(cells: list[str]) -> list[str]:

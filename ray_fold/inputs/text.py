@@ -1,7 +1,6 @@
 """Text files."""
 
 import os
-import zlib
 from collections.abc import Iterator
 
 from xopen import xopen
@@ -16,11 +15,14 @@ def read_text(path: PathLike) -> str:
 
 
 def read_lines(path: PathLike) -> Iterator[str]:
-    """A UTF-8 file's lines, compressed or not, without its byte-order mark and with plain newlines."""
+    """A UTF-8 file's lines, compressed or not, without its byte-order mark and with plain newlines.
+
+    `-` is standard input.
+    """
     try:
         with xopen(os.fspath(path), encoding="utf-8-sig", threads=0) as file:
             yield from file
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8).") from error
+    except Exception as error:  # Each decompressor that xopen may choose has an error class of its own.
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error

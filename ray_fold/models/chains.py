@@ -1,12 +1,16 @@
 """From an INPUT (a benchmark's name, a sequence or a file of these) to chains."""
 
+import functools
 import os
 import re
+import string
 from pathlib import Path
 from typing import Literal
 
 from ray_fold.errors import InputError, nearest
-from ray_fold.inputs.records import Record, letters, read_records, refuse_nucleotides
+from ray_fold.inputs.names import quoted
+from ray_fold.inputs.records import pasted_records, read_records
+from ray_fold.inputs.residues import Record, letters, refuse_nucleotides
 from ray_fold.inputs.run_lengths import expand
 from ray_fold.inputs.structures import is_structure, protein_chains
 from ray_fold.inputs.text import PathLike
@@ -24,27 +28,32 @@ HYDROPHOBIC = {
 
 
 def read_chains(source: PathLike, model: str | None = None, alphabet: Alphabet = "auto") -> list[Chain]:
+    """A benchmark's name comes before a file of that name, unless it is a `Path`. `-` is standard input."""
     model, text = model and model_name(model), os.fspath(source)
     # Unlike pathlib's, this test takes a string that is too long for a file name.
-    if catalogue.named(text) or not os.path.exists(text):  # noqa: PTH110
-        if isinstance(source, Path) or re.search(r"[/\\]|\.[A-Za-z]\w{0,5}$", text):
-            raise InputError(f"There is no file {text!r}.")
-        return [_chain(Record("", text), model, alphabet)]
-    if is_structure(text):
-        return [_chain(record, model, "protein") for record in protein_chains(text)]
-    return [_chain(record, model, alphabet) for record in read_records(text)]
+    is_file = text == "-" or os.path.exists(text)  # noqa: PTH110
+    if is_file and (isinstance(source, Path) or not catalogue.named(text)):
+        if is_structure(text):
+            return [chain_of(record, model, "protein") for record in protein_chains(text)]
+        return [chain_of(record, model, alphabet) for record in read_records(text)]
+    records = pasted_records(text)
+    if not records and (isinstance(source, Path) or re.search(r"[/\\]|\.[A-Za-z]\w{0,5}$", text)):
+        raise InputError(f"There is no file {text!r}.")
+    return [chain_of(record, model, alphabet) for record in records or [Record("", text, bare=True)]]
 
 
-def _chain(record: Record, model: str | None, alphabet: Alphabet) -> Chain:
+def chain_of(record: Record, model: str | None, alphabet: Alphabet = "auto") -> Chain:
     text = record.text.strip()
     if benchmark := catalogue.named(text):
-        return _in_model(benchmark.name, benchmark.sequence, family_of(benchmark.model), model or benchmark.model)
-    label = record.name or (repr(text) if len(text) <= 30 else f"'{text[:27]}...'")
+        return _reduced(benchmark.name, benchmark.sequence, family_of(benchmark.model), model or benchmark.model)
+    label = record.name or quoted(text, 30)
     if not text:
         raise InputError(f"{record.name or 'The sequence'} is empty.")
     kind = _guess_alphabet(label, text) if alphabet == "auto" else alphabet
+    if record.bare and alphabet == "auto":
+        _refuse_mistyped_name(text, kind)
     if kind == "protein":
-        sequence = letters(Record(label, text))
+        sequence = letters(label, text)
         if alphabet == "auto":
             refuse_nucleotides(label, sequence)
     else:
@@ -59,31 +68,45 @@ def _chain(record: Record, model: str | None, alphabet: Alphabet) -> Chain:
     if not 2 <= len(sequence) <= MOST_RESIDUES:
         raise InputError(f"A chain has from 2 to {MOST_RESIDUES:,} residues, but {label} has {len(sequence):,}.")
     name = record.name or (sequence if len(sequence) <= 24 else f"{sequence[:16]}-{len(sequence)}")
-    return _in_model(name, sequence, kind, model or DEFAULT_MODELS[kind])
+    return _reduced(name, sequence, kind, model or DEFAULT_MODELS[kind])
 
 
 def _guess_alphabet(label: str, text: str) -> str:
-    upper = re.sub(r"[^A-Z]", "", text.upper())
-    kind = max(("ab", "hp"), key=lambda pair: sum(map(upper.count, pair.upper())))
-    strays = len(upper) - sum(map(upper.count, kind.upper()))
-    names = dict.fromkeys(each.name for each in catalogue.benchmarks())
-    is_stem = any(re.match(r"[a-z]*", name)[0] == text.lower() for name in names)  # type: ignore[index]
-    two_letters = bool(upper) and strays <= (max(len(upper) // 3, 1) if len(upper) > 2 else 0)
-    # A protein has no digit that touches a letter, and a short one no punctuation; nor do two letters start with one.
-    odd = re.match(r"\d[A-Za-z]", text) if two_letters else re.search(r"[A-Za-z]\d|\d[A-Za-z]", text)
-    if is_stem or (len(text) <= 30 and (odd or (not two_letters and re.search(r"[-_]", text)))):
-        guess = nearest(text, names, cutoff=0.4)
+    upper = re.sub(r"[^A-Z]+", "", text.upper())
+    count, kind = max((upper.count("A") + upper.count("B"), "ab"), (upper.count("H") + upper.count("P"), "hp"))
+    strays = len(upper) - count
+    if not upper or strays > (max(len(upper) // 3, 1) if len(upper) > 2 else 0):
+        return "protein"
+    if strays and kind == "ab" and "B" not in upper:
+        refuse_nucleotides(label, upper)
+    return kind
+
+
+def _refuse_mistyped_name(text: str, kind: str) -> None:
+    # A protein has no digit that touches a letter, and is no hyphenated word; nor do two letters start with a digit.
+    odd = r"[A-Za-z]-?\d|\d[A-Za-z]|^[A-Za-z][a-z]+-[A-Za-z]+$|_" if kind == "protein" else r"^\d[A-Za-z]"
+    if len(text) <= 30 and (text.lower() in _stems() or re.search(odd, text)):
+        guess = nearest(text, dict.fromkeys(each.name for each in catalogue.benchmarks()), cutoff=0.4)
         hint = f"Did you mean {guess!r}?" if guess else "`ray-fold list` shows the benchmarks."
         raise InputError(f"{text!r} is not a benchmark, a file or a sequence. {hint}")
-    if not two_letters and (attached := re.search(r"[A-Za-z]\d+", text)):
-        raise InputError(f"{label} has {attached[0]!r}, which is neither a residue nor a position number.")
-    if two_letters and strays and kind == "ab" and "B" not in upper:
-        refuse_nucleotides(label, upper)
-    return kind if two_letters else "protein"
 
 
-def _in_model(name: str, sequence: str, kind: str, model: str) -> Chain:
-    family = family_of(model)
-    hydrophobic = HYDROPHOBIC[family] if kind == "protein" else kind[0].upper()
-    reduced = "".join(family.upper()[letter not in hydrophobic] for letter in sequence)
+@functools.cache
+def _stems() -> set[str]:
+    """The benchmarks' names without their numbers."""
+    return {re.split(r"[^a-z]", each.name)[0] for each in catalogue.benchmarks()}
+
+
+def in_model(chain: Chain, model: str) -> Chain:
+    return _reduced(chain.name, chain.protein or chain.sequence, "protein" if chain.protein else chain.family, model)
+
+
+def _reduced(name: str, sequence: str, kind: str, model: str) -> Chain:
+    reduced = sequence.translate(_reduction(kind, family_of(model)))
     return Chain(name, model, reduced, sequence if kind == "protein" else None)
+
+
+@functools.cache
+def _reduction(kind: str, family: str) -> dict[int, str]:
+    hydrophobic = HYDROPHOBIC[family] if kind == "protein" else kind[0].upper()
+    return {ord(letter): family.upper()[letter not in hydrophobic] for letter in string.ascii_uppercase}

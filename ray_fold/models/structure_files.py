@@ -1,13 +1,16 @@
 """Folds as PDB and XYZ files, a bead a residue, for structure viewers."""
 
 import io
+import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ray_fold.errors import InputError
+from ray_fold.inputs.names import quoted
 from ray_fold.models.problem import Chain
 
 BOND_ANGSTROMS = 3.8
@@ -45,34 +48,52 @@ def _pdb_lines(sequence: str, points: np.ndarray, facts: list[str]) -> list[str]
     return [*(f"REMARK 250 {fact}" for fact in facts), *atoms, "TER", *bonds, "END"]
 
 
-def read_structure_text(text: str) -> dict[str, Any] | None:
-    """What a PDB or XYZ file says of its fold, or None if the text is neither.
-
-    `hydrophobic` is given only for a file of ours, which is one that names its model.
-    """
-    facts: dict[str, Any] = dict(re.findall(r"\b(model|energy|name)=(\S+)", text))
+def read_structure_text(text: str) -> list[dict[str, Any]]:
+    """What a PDB or XYZ file says of each of its models or frames. Other text gives none."""
+    if re.search(r"^(ATOM  |HETATM)", text, re.MULTILINE):
+        return _pdb_models(text)
     lines = text.strip().splitlines()
-    if re.search(r"^ATOM  ", text, re.MULTILINE):
-        kinds, coordinates = _pdb_beads(text)
-    elif len(lines) > 2 and lines[0].strip().isdecimal() and re.match(r"\s*[A-Za-z]+\s", lines[-1]):
-        rows = [line.split() for line in lines[2:] if line.strip()]
-        if len(rows) != int(lines[0]):
-            raise InputError(f"The XYZ file announces {int(lines[0])} atoms, but has {len(rows)}.")
-        kinds, coordinates = [row[0] for row in rows], [row[1:4] for row in rows]
-    else:
-        return None
+    if len(lines) > 2 and lines[0].strip().isdecimal() and re.match(r"\s*[A-Za-z]+\s", lines[-1]):
+        return list(_xyz_frames(lines))
+    return []
+
+
+def _entry(remarks: str, kinds: list[str], coordinates: list[Any]) -> dict[str, Any]:
+    """`hydrophobic` is given only for a file of ours, which is one that names its model."""
+    facts: dict[str, Any] = dict(re.findall(r"\b(model|energy|name)=(\S+)", remarks))
     if "model" in facts:
         facts["hydrophobic"] = [kind.upper() in (RESIDUES["H"], ELEMENTS["H"]) for kind in kinds]
     return facts | {"coordinates": coordinates}
 
 
-def _pdb_beads(text: str) -> tuple[list[str], list[Any]]:
+def _xyz_frames(lines: list[str]) -> Iterator[dict[str, Any]]:
+    remaining = iter(lines)
+    for count in filter(None, map(str.strip, remaining)):
+        if not re.fullmatch(r"\d{1,9}", count):
+            raise InputError(f"The XYZ file has more atoms than it announces, from {quoted(count)} on.")
+        remarks = next(remaining, "")
+        rows = list(itertools.islice(filter(None, map(str.split, remaining)), int(count)))
+        if len(rows) < int(count):
+            raise InputError(f"The XYZ file announces {int(count)} atoms, but has {len(rows)}.")
+        yield _entry(remarks, [row[0] for row in rows], [row[1:4] for row in rows])
+
+
+def _pdb_models(text: str) -> list[dict[str, Any]]:
     from Bio.PDB.PDBExceptions import PDBConstructionException
     from Bio.PDB.PDBParser import PDBParser
 
-    try:
-        structure = PDBParser(QUIET=True).get_structure("fold", io.StringIO(text))
-    except (PDBConstructionException, ValueError, IndexError) as error:
-        raise InputError(f"Cannot read the PDB file: {error}") from error
-    residues = [residue for residue in next(structure.get_models()).get_residues() if "CA" in residue]
-    return [residue.get_resname() for residue in residues], [residue["CA"].coord.tolist() for residue in residues]
+    entries = []
+    # The parser stops at END, so each of several joined files is read alone.
+    for part in re.split(r"^END *$", text, flags=re.MULTILINE):
+        try:
+            models = PDBParser(QUIET=True).get_structure("fold", io.StringIO(part + "\n"))
+        except (PDBConstructionException, ValueError, IndexError) as error:
+            raise InputError(f"Cannot read the PDB file: {error}") from error
+        remarks = "\n".join(re.findall(r"^REMARK.*", part, re.MULTILINE))
+        for model in models:
+            beads = [residue for residue in model.get_residues() if "CA" in residue]
+            if not beads:
+                raise InputError("The PDB file has no atoms named CA, which stand for the residues.")
+            points = [bead["CA"].coord.tolist() for bead in beads]
+            entries.append(_entry(remarks, [bead.get_resname() for bead in beads], points))
+    return entries

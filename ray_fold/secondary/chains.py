@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.records import Record, letters, read_records, refuse_nucleotides
+from ray_fold.inputs.names import printable, quoted
+from ray_fold.inputs.records import pasted_records, read_records
+from ray_fold.inputs.residues import Record, letters, refuse_nucleotides
 from ray_fold.inputs.structures import is_structure, protein_chains
 from ray_fold.inputs.tables import read_table
 from ray_fold.inputs.text import PathLike
@@ -17,8 +19,9 @@ from ray_fold.secondary.residues import STATES
 MOST_RESIDUES = 100_000
 UNLABELLED = len(STATES)
 DSSP_STATES = dict.fromkeys("HGI", 0) | dict.fromkeys("EB", 1) | dict.fromkeys("CTSPL-~", 2)
+STATE_CODES = bytes.maketrans("".join(DSSP_STATES).encode(), bytes(DSSP_STATES.values()))
 # Stricter than in a file, so that a mistyped file name or a PDB id is never taken for a peptide.
-TYPED_SEQUENCE = re.compile(r"(?:[A-Za-z\s*]|\b\d+\b)+")
+TYPED_SEQUENCE = re.compile(r"(?:[A-Za-z\s*]++|\b\d+\b|(?<![a-z\d])-)+")
 
 
 class LabelledChain(NamedTuple):
@@ -40,14 +43,17 @@ def _records(given: PathLike | Record, number: int) -> Iterable[Record]:
     # Path.exists raises on a sequence that is longer than a file's name may be.
     if not isinstance(given, str) or given == "-" or os.path.exists(given):  # noqa: PTH110
         return protein_chains(given) if is_structure(given) else read_records(given)
+    if records := pasted_records(given):
+        return records
     if (end := typed.end() if (typed := TYPED_SEQUENCE.match(given)) else 0) < len(given):
-        shown = given if len(given) <= 200 else given[:40] + "…"
-        raise InputError(f"{shown!r} is neither a file nor a sequence ({given[end]!r} at position {end + 1}).")
+        raise InputError(
+            f"{quoted(given, 200)} is neither a file nor a sequence ({given[end]!r} at position {end + 1})."
+        )
     return [Record(f"sequence-{number}", given)]
 
 
 def _protein(record: Record) -> str:
-    sequence = letters(record)
+    sequence = letters(record.name, record.text)
     if len(sequence) > MOST_RESIDUES:
         raise InputError(f"{record.name} has {len(sequence):,} residues, and the limit is {MOST_RESIDUES:,}.")
     refuse_nucleotides(record.name, sequence)
@@ -57,7 +63,9 @@ def _protein(record: Record) -> str:
 def read_labelled(path: PathLike) -> list[LabelledChain]:
     """A table with the columns `sequence` and `dssp3`, and perhaps `id` and `mask`."""
     rows = read_table(path, ["sequence", "dssp3"])
-    chains = [_labelled(f"{path}: {row.get('id') or f'row {number}'}", row) for number, row in enumerate(rows, start=1)]
+    chains = [
+        _labelled(f"{path}: {printable(row.get('id') or f'row {number}')}", row) for number, row in enumerate(rows, 1)
+    ]
     if all((chain.labels == UNLABELLED).all() for chain in chains):
         raise InputError(f"{path} has no labelled residue: every mask is 0.")
     return chains
@@ -72,5 +80,5 @@ def _labelled(name: str, row: dict[str, str]) -> LabelledChain:
         raise InputError(f"{name} has the label {min(stray)!r}. Use H, E and C, or DSSP's letters.")
     if len(mask) != len(sequence) or set(mask) - set("01"):
         raise InputError(f"{name} needs a mask of {len(sequence)} zeros and ones. Was the column saved as a number?")
-    states = [DSSP_STATES[label] if kept == "1" else UNLABELLED for label, kept in zip(labels, mask, strict=True)]
-    return LabelledChain(sequence, np.array(states, dtype=np.uint8))
+    states = np.frombuffer(labels.encode().translate(STATE_CODES), np.uint8)
+    return LabelledChain(sequence, np.where(np.frombuffer(mask.encode(), "S1") == b"1", states, UNLABELLED))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.records import Record
+from ray_fold.inputs.residues import Record
 from ray_fold.inputs.text import PathLike
 from ray_fold.secondary.chains import read_chains
 from ray_fold.secondary.model import Model, checked_method

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.records import Record
+from ray_fold.inputs.residues import Record
 from ray_fold.inputs.structures import is_structure, protein_chains, read_structure
 
 pytest.importorskip("gemmi")

@@ -1,6 +1,9 @@
+import csv
 import gzip
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ray_fold.errors import InputError
 from ray_fold.inputs.tables import read_table
@@ -48,3 +51,22 @@ def test_a_faulty_table_is_refused_with_the_cause(tmp_path, text, message):
     (tmp_path / "table.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         read_table(tmp_path / "table.csv", REQUIRED)
+
+
+CELLS = st.text('aé1 ,;\t|"=\n', min_size=1, max_size=6).map(str.strip).filter(bool)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=50)
+@given(
+    st.lists(st.fixed_dictionaries(dict.fromkeys([*REQUIRED, "note"], CELLS)), min_size=1, max_size=3),
+    st.permutations([*REQUIRED, "note"]),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["", "\ufeff", "A title, of mine\r\n\r\n"]),
+)
+def test_a_table_gives_the_rows_that_were_written(tmp_path_factory, rows, columns, delimiter, quoting, title):
+    with (path := tmp_path_factory.getbasetemp() / "written.csv").open("w", newline="", encoding="utf-8") as file:
+        file.write(title)
+        (writer := csv.DictWriter(file, columns, delimiter=delimiter, quoting=quoting)).writeheader()
+        writer.writerows(rows)
+    assert read_table(path, REQUIRED) == rows

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ray_fold.errors import InputError
 from ray_fold.models.hp.notation import coordinates_from_moves
@@ -41,3 +43,17 @@ def test_moves_are_read(name, text, options, points):
 def test_bad_moves_are_refused(name, text, options, cause):
     with pytest.raises(InputError, match=cause):
         coordinates_from_moves(name, text, **options)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=50)
+@given(st.text("FLR", min_size=1, max_size=12), st.sampled_from(["", " ", ", "]))
+def test_moves_follow_a_walker_in_the_complex_plane(turns, separator):
+    headings = np.cumprod([1, *({"F": 1, "L": 1j, "R": -1j}[turn] for turn in turns)])
+    walk = np.cumsum([0, *headings])
+    absolute = [{1: "r", -1: "l", 1j: "u", -1j: "d"}[heading] for heading in headings]
+    for moves, relative in ((turns, True), (absolute, False)):
+        if len(set(walk)) < len(walk):
+            with pytest.raises(InputError, match="overlap"):
+                coordinates_from_moves("hp2d", separator.join(moves), relative)
+        else:
+            assert (coordinates_from_moves("hp2d", separator.join(moves), relative) @ [1, 1j] == walk).all()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.records import Record
+from ray_fold.inputs.residues import Record
 from ray_fold.secondary import evaluate, predict
 from ray_fold.secondary.inference import MOST_ROUNDS, TOLERANCE
 from ray_fold.secondary.model import METHODS, SHIPPED, Model

@@ -40,7 +40,7 @@ def coordinates_from_moves(
     Given the number of `residues`, a relative string may also have a move for the first bond. If `relative` is
     None, the string is read in the one way that gives a self-avoiding chain of that many residues.
     """
-    lattice, letters = LATTICES[lattice_name], re.sub(r"[\s,;-]", "", text).upper()
+    lattice, letters = LATTICES[lattice_name], re.sub(r"""[\s,;"'\[\]-]""", "", text).upper()
     alphabets = {False: _ABSOLUTE[lattice_name], True: _RELATIVE.get(lattice_name, [])}
     if relative is not None:
         alphabets = {relative: alphabets[relative]}
