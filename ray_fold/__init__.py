@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from ray_fold.experiments.results import ExperimentResult as ExperimentResult
     from ray_fold.experiments.results import SweepResult as SweepResult
     from ray_fold.experiments.running import run as run
-    from ray_fold.experiments.space import search_space as search_space
-    from ray_fold.experiments.sweeping import sweep as sweep
+    from ray_fold.experiments.tuning.space import search_space as search_space
+    from ray_fold.experiments.tuning.sweeping import sweep as sweep
     from ray_fold.models.base import Scored as Scored
     from ray_fold.models.objective.problem import Objective as Objective
     from ray_fold.models.space import Genes as Genes
@@ -42,8 +42,8 @@ _EXPORTS = {
     "FoldResult": "api.results",
     "Interrupted": "api.results",
     "run": "experiments.running",
-    "sweep": "experiments.sweeping",
-    "search_space": "experiments.space",
+    "sweep": "experiments.tuning.sweeping",
+    "search_space": "experiments.tuning.space",
     "write_report": "experiments.reporting",
     "ExperimentResult": "experiments.results",
     "SweepResult": "experiments.results",

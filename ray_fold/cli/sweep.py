@@ -36,7 +36,7 @@ def command(algorithm: str, inputs: tuple[str, ...], as_json: bool, **chosen: An
     shares and the topology are tuned. The budget is that of each run, by default 40 epochs.
     """
     from ray_fold.api.results import Interrupted
-    from ray_fold.experiments.sweeping import sweep
+    from ray_fold.experiments.tuning.sweeping import sweep
 
     try:
         _print(sweep(algorithm, list(inputs), progress=True, **options.given(chosen)), as_json)

@@ -14,7 +14,7 @@ from moto.server import ThreadedMotoServer
 import ray_fold
 from ray_fold.algorithms import ALGORITHMS
 from ray_fold.cli import main
-from ray_fold.experiments.space import apportion
+from ray_fold.experiments.tuning.space import apportion
 from ray_fold.store.store import Store
 from tests.experiments.killing import stalling, started
 

@@ -18,10 +18,10 @@ from optuna.trial import FrozenTrial, Trial, TrialState
 
 from ray_fold.api.rows import Row
 from ray_fold.errors import InputError
-from ray_fold.experiments.arena import Arena, Heat
 from ray_fold.experiments.jobs import Failure
-from ray_fold.experiments.journal import Journal
-from ray_fold.experiments.space import Space
+from ray_fold.experiments.tuning.arena import Arena, Heat
+from ray_fold.experiments.tuning.journal import Journal
+from ray_fold.experiments.tuning.space import Space
 from ray_fold.report.statistics import explained_share, mean_interval
 
 SMALLEST_GENERATION = 4

@@ -14,7 +14,7 @@ from ray_fold.api.outputs import checked_output, slug
 from ray_fold.errors import InputError
 from ray_fold.experiments.definition import Many, read_problems, require_portable
 from ray_fold.experiments.identity import digest, problem_columns, solver_id
-from ray_fold.experiments.space import Space, search_space
+from ray_fold.experiments.tuning.space import Space, search_space
 from ray_fold.inputs.validation import validated
 from ray_fold.islands.mix import choose
 from ray_fold.islands.plan import Topology

@@ -14,12 +14,19 @@ from ray_fold.api.rows import form_of
 from ray_fold.api.runs import named_run_id
 from ray_fold.api.session import Session
 from ray_fold.errors import InputError
-from ray_fold.experiments.arena import Arena, Heat
 from ray_fold.experiments.jobs import interrupting
-from ray_fold.experiments.journal import Journal
 from ray_fold.experiments.results import SweepResult, Validation
-from ray_fold.experiments.sweep_definition import SweepDefinition
-from ray_fold.experiments.tuning import SMALLEST_GENERATION, Tuner, importance, open_study, quiet_optuna, trial_rows
+from ray_fold.experiments.tuning.arena import Arena, Heat
+from ray_fold.experiments.tuning.definition import SweepDefinition
+from ray_fold.experiments.tuning.journal import Journal
+from ray_fold.experiments.tuning.racing import (
+    SMALLEST_GENERATION,
+    Tuner,
+    importance,
+    open_study,
+    quiet_optuna,
+    trial_rows,
+)
 from ray_fold.islands.mix import format_mix
 from ray_fold.models.problem import Problem
 from ray_fold.report.progress import counting
