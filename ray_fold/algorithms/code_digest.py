@@ -3,6 +3,7 @@
 It is taken from the loaded code, since a class from a notebook has no file, and a pickle differs between processes.
 """
 
+import ast
 import dis
 import functools
 import hashlib
@@ -65,7 +66,7 @@ def _parts(value: Any) -> list[Any]:
             return [value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *used]
         case ModuleType():
             file, imported = vars(value).get("__file__"), filter(inspect.ismodule, vars(value).values())
-            return [file and Path(file).read_text("latin-1"), *imported]
+            return [file and _meaning(Path(file).read_bytes()), *imported]
         case MethodType():
             return [value.__func__, value.__self__]
         case property():
@@ -79,6 +80,14 @@ def _parts(value: Any) -> list[Any]:
         return [wrapped]
     text = repr(value)
     return [type(value), getattr(value, "__dict__", None) if " at 0x" in text else text]
+
+
+def _meaning(source: bytes) -> str | bytes:
+    """Comments and layout change no result, so they do not count."""
+    try:
+        return ast.dump(ast.parse(source))
+    except (SyntaxError, ValueError):
+        return source
 
 
 def _names(code: CodeType) -> list[str]:

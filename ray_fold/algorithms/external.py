@@ -9,11 +9,11 @@ import pickle
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeGuard
 
 import cloudpickle
 
@@ -62,12 +62,37 @@ def load_algorithm(origin: str) -> OwnAlgorithm:
     except Exception as error:
         raise InputError(f"Cannot load {origin}: {describe_error(error)}") from error
     if not hasattr(module, attribute):
-        raise InputError(f"{place} has no {attribute!r}.")
+        own = [name for name, each in vars(module).items() if _is_algorithm(each) and not inspect.isabstract(each)]
+        raise InputError(f"{place} has no {attribute!r}. Its algorithms are: {', '.join(own) or 'none'}.")
     return _pack(getattr(module, attribute), attribute, module, f"{place}:{attribute}")
 
 
 def adopt_algorithm(algorithm: type) -> OwnAlgorithm:
     return _pack(algorithm, algorithm.__name__, sys.modules.get(algorithm.__module__), None)
+
+
+def beside(folder: Path, name: Any) -> Any:
+    """A file that another in `folder` names is looked for there, and then in the current folder.
+
+    It may have been written on Windows. Anything that is not a file's name comes back as it is.
+    """
+    if not isinstance(name, str):
+        return name
+    if re.search(r"[\b\t\n\f\r].*\.\w+$", name):
+        raise InputError(f"In double quotes, the backslash of {name!r} is an escape. Write the path with slashes.")
+    forward = PureWindowsPath(name).as_posix()
+    places = (str(base / each) for base in (folder, Path()) for each in (name, forward))
+    # Unlike pathlib's, this test takes a sequence that is too long for a file name.
+    return next(filter(os.path.isfile, places), name)
+
+
+def classes_beside(folder: Path, mix: Any) -> Any:
+    """An algorithm or islands as a file in `folder` names them, with each `path.py` found by `beside`."""
+    if isinstance(mix, Mapping):
+        return {classes_beside(folder, kind): count for kind, count in mix.items()}
+    if isinstance(mix, str):
+        return re.sub(r"[^,\s][^,]*\.py(?=:)", lambda file: beside(folder, file[0]), mix)
+    return mix
 
 
 def digest_of(value: Any) -> str:
@@ -108,8 +133,12 @@ def _searching(folder: Path) -> Iterator[None]:
         sys.path.remove(str(folder))
 
 
+def _is_algorithm(value: Any) -> TypeGuard[type[Algorithm]]:
+    return isinstance(value, type) and issubclass(value, Algorithm)
+
+
 def _pack(algorithm: Any, attribute: str, home: ModuleType | None, origin: str | None) -> OwnAlgorithm:
-    if not (isinstance(algorithm, type) and issubclass(algorithm, Algorithm)):
+    if not _is_algorithm(algorithm):
         raise InputError(f"{attribute} must be a subclass of ray_fold.Population or ray_fold.Algorithm.")
     if inspect.isabstract(algorithm):
         raise InputError(f"{attribute} has to define {' and '.join(sorted(algorithm.__abstractmethods__))}.")

@@ -1,12 +1,12 @@
 """`load`."""
 
-import html
 from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
+from ray_fold.report.tables import Table
 from ray_fold.store.store import Store
 from ray_fold.store.tables import TABLES
 
@@ -45,11 +45,9 @@ class Tables(Mapping[str, pa.Table]):
         return f"Tables({self._store.location!r}: {', '.join(NAMES)})"
 
     def _repr_html_(self) -> str:
-        rows = "".join(
-            f"<tr><th>{name}</th><td>{table.num_rows:,}</td><td>{', '.join(table.column_names)}</td></tr>"
-            for name, table in self.items()
-        )
-        return f"<b>{html.escape(self._store.location)}</b><table>{rows}</table>"
+        counts = {name: len(self._store.read(name, TABLES[name].names[:1])) for name in NAMES}
+        rows = [[name, ", ".join(TABLES[name].names), f"{count:,}"] for name, count in counts.items() if count]
+        return Table([self._store.location, "columns", "rows"], rows, 2).html()
 
 
 def load(store: PathLike = "results") -> Tables:

@@ -13,7 +13,8 @@ from ray_fold.cli.printing import print_json
 @click.option("--only", multiple=True, metavar="NAME", help="An experiment or sweep to include.  [default: all]")
 @click.option("--csv", metavar="FILE.csv", help="Also write the summary table as CSV.")
 @click.option("--latex", metavar="FILE.tex", help="Also write the summary table as LaTeX.")
-@click.option("--plot", metavar="FILE", help="Also write each chart, as PNG, SVG or PDF.")
+@click.option("--plot", metavar="FILE", help="Also draw each experiment and sweep for a paper: PNG, SVG or PDF.")
+@click.option("--chart", metavar="KIND", help="What --plot draws: convergence or success.  [default: convergence]")
 @options.as_json
 def command(location: str | None, store: str | None, as_json: bool, **chosen: Any) -> None:
     """Write one HTML page of a store's tables, tests and charts.
@@ -23,4 +24,7 @@ def command(location: str | None, store: str | None, as_json: bool, **chosen: An
     from ray_fold.experiments.reporting import write_report
 
     for path in write_report(location or store or "results", **options.given(chosen)):
-        print_json({"file": str(path)}) if as_json else click.echo(path)
+        if as_json:
+            print_json({"file": str(path)})
+        else:
+            click.echo(path)

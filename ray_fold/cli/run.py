@@ -31,23 +31,18 @@ def command(experiment: str, as_json: bool, **chosen: Any) -> None:
     try:
         result = run(experiment, progress=True, **options.given(chosen))
     except Interrupted as interruption:
-        _print(interruption.result, as_json, as_plan=False)
+        _print(interruption.result, as_json)
         sys.exit(128 + interruption.signal_number)
-    _print(result, as_json, as_plan=chosen["dry_run"])
+    _print(result, as_json)
     sys.exit(bool(result.failed))
 
 
-def _print(result: "ExperimentResult", as_json: bool, as_plan: bool) -> None:
-    from ray_fold.report.tables import plan_table, summary_table
-
-    rows = result.plan if as_plan else result.summary
+def _print(result: "ExperimentResult", as_json: bool) -> None:
+    rows = result.plan if result.dry_run else result.summary
     if as_json:
         for row in rows:
             print_json(row)
     elif rows:
-        click.echo((plan_table(rows) if as_plan else summary_table(rows)).text())
-    if not as_plan and any(row["tuned_on"] for row in rows):
-        click.echo("† was used to tune the shipped defaults.", err=True)
-    status = f"{result.planned - result.missing:,} of {result.planned:,} runs are stored in {result.store}."
-    status += f" {result.failed:,} failed." * bool(result.failed)
-    click.echo(status + " The same command does the rest." * (bool(result.missing) and not as_plan), err=True)
+        click.echo(result.table.text())
+    advice = " The same command does the rest." if result.missing and not result.dry_run else ""
+    click.echo("\n".join([*result.notes, result.status + advice]), err=True)

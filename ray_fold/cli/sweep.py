@@ -43,7 +43,7 @@ def command(algorithm: str, inputs: tuple[str, ...], as_json: bool, **chosen: An
     except Interrupted as interruption:
         if interruption.result:
             _print(interruption.result, as_json)
-            click.echo("Saved. The same command carries on.", err=True)
+        click.echo("Saved. The same command carries on.", err=True)
         sys.exit(128 + interruption.signal_number)
 
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from ray_fold.algorithms.external import beside, classes_beside
 from ray_fold.api.options import Budget, Options, Placement, Seed, Solver, one_or_many
 from ray_fold.errors import InputError
 from ray_fold.experiments.identity import digest, problem_columns, solver_id
@@ -31,7 +32,11 @@ class ExperimentFile(Budget):
     seed: Seed = 1
     """The first of so many seeds."""
     problems: Annotated[Many, Field(min_length=1)]
-    solvers: dict[str, dict[str, Any]] = Field({"default": {}}, min_length=1)
+    model: str | None = None
+    alphabet: Alphabet = "auto"
+    """This and the model are for the problems that do not state their own."""
+    solvers: dict[str, Any] = Field({"default": {}}, min_length=1)
+    """Each a table, or only its algorithm or islands."""
 
     @field_validator("seeds")
     @classmethod
@@ -39,6 +44,15 @@ class ExperimentFile(Budget):
         if not 0 < (seeds if isinstance(seeds, int) else len(seeds)) <= MOST_RUNS:
             raise ValueError(f"give from 1 to {MOST_RUNS:,} seeds, as a number or a list")
         return seeds
+
+    @model_validator(mode="after")
+    def _plain_in_meaning(self) -> Self:
+        if isinstance(self.seeds, list) and "seed" in self.model_fields_set:
+            raise ValueError("seed is the first of a number of seeds, but seeds is a list")
+        for name in self.solvers:
+            if not name.strip() or name in Solver.model_fields:
+                raise ValueError(f"A solver cannot be called {name!r}. Begin each with its name, as in [solvers.mine]")
+        return self
 
 
 class ProblemTable(Options):
@@ -73,15 +87,14 @@ def define(document: Mapping[str, Any], file: Path | None) -> Experiment:
     problems: dict[str, tuple[Problem, Stop]] = {}
     for number, table in enumerate(stated.problems):
         with _naming(file, f"problems[{number}]"):
-            group = validated(ProblemTable, table if isinstance(table, Mapping) else {"inputs": table})
-            for problem in read_problems([_beside(folder, each) for each in group.inputs], group.model, group.alphabet):
+            for problem in _problems(table, stated, folder):
                 problems[digest(problem_columns(problem))] = problem, stated.stop(problem)
     if (count := len(problems) * len(stated.solvers) * len(seeds)) > MOST_RUNS:
         raise InputError(f"An experiment may have {MOST_RUNS:,} runs, but this one has {count:,}.")
     cells = []
     for name, table in stated.solvers.items():
         with _naming(file, f"solvers.{name}"):
-            solver = validated(Solver, {key: _files_beside(folder, key, value) for key, value in table.items()})
+            solver = _solver(table, folder)
             for problem, stop in problems.values():
                 plan = solver.plan(problem, 0)
                 cells.append(Cell(name, solver_id(plan, stated), problem_columns(problem), plan, stop))
@@ -101,6 +114,11 @@ def read_problems(inputs: Iterable[Any], model: str | None, alphabet: Alphabet) 
     return problems
 
 
+def is_mix(given: Any) -> bool:
+    """Whether it states islands, as `aco:2` does, and not one algorithm."""
+    return isinstance(given, Mapping) or bool(isinstance(given, str) and re.search(r",|:\s*-?\d+\s*$", given))
+
+
 def require_portable(problems: Iterable[Problem], placement: Placement) -> None:
     for problem in problems if placement.workers != 1 else ():
         if isinstance(problem, Objective) and (fault := problem.travel_fault()):
@@ -116,17 +134,21 @@ def _naming(file: Path | None, key: str = "") -> Iterator[None]:
         raise InputError(f"{where}: {error}" if where else str(error)) from error.__cause__
 
 
-def _beside(folder: Path, name: Any) -> Any:
-    """A file is looked for beside the experiment's own, and then in the current folder."""
-    with contextlib.suppress(OSError):
-        if isinstance(name, str) and (folder / name).is_file():
-            return str(folder / name)
-    return name
+def _solver(table: Any, folder: Path) -> Solver:
+    stated = dict(table) if isinstance(table, Mapping) else {"islands" if is_mix(table) else "algorithm": table}
+    _refuse_general_keys(stated, Solver)
+    finders = {"algorithm": classes_beside, "islands": classes_beside, "params": beside}
+    return validated(Solver, stated | {key: finders[key](folder, stated[key]) for key in finders.keys() & stated})
 
 
-def _files_beside(folder: Path, key: str, value: Any) -> Any:
-    if key == "islands" and isinstance(value, Mapping):
-        return {_files_beside(folder, key, kind): count for kind, count in value.items()}
-    if key in ("algorithm", "islands") and isinstance(value, str):
-        return re.sub(r"[^,\s][^,]*\.py(?=:)", lambda file: _beside(folder, file[0]), value)
-    return _beside(folder, value) if key == "params" else value
+def _problems(table: Any, experiment: ExperimentFile, folder: Path) -> list[Problem]:
+    stated = dict(table) if isinstance(table, Mapping) else {"inputs": table}
+    _refuse_general_keys(stated, ProblemTable)
+    group = validated(ProblemTable, {"model": experiment.model, "alphabet": experiment.alphabet} | stated)
+    return read_problems([beside(folder, each) for each in group.inputs], group.model, group.alphabet)
+
+
+def _refuse_general_keys(table: Mapping[str, Any], schema: type[Options]) -> None:
+    """In TOML, a key that is added at the end of the file lands in its last table."""
+    for key in sorted(table.keys() & ExperimentFile.model_fields.keys() - schema.model_fields.keys()):
+        raise InputError(f"{key} is for the whole experiment. Put it at the top, before the first [table].")

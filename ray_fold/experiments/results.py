@@ -1,7 +1,7 @@
 """What `run` and `sweep` return."""
 
-import dataclasses
 import functools
+import html
 import shlex
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ray_fold.api.rows import Row
 from ray_fold.report.evidence import Evidence
-from ray_fold.report.summary import summarise
+from ray_fold.report.findings import Findings
 from ray_fold.report.tables import Table, parameter_table, plan_table, summary_table, validation_table
 from ray_fold.store.batches import batch_keys
 from ray_fold.store.store import Store
@@ -29,6 +29,7 @@ class ExperimentResult:
     """Runs that failed or were not reached, which running again will do."""
     plan: list[Row] = field(repr=False)
     """A row for each solver on each problem."""
+    dry_run: bool = field(repr=False)
     owner: str = field(repr=False)
     run_ids: list[str] = field(repr=False)
 
@@ -39,18 +40,39 @@ class ExperimentResult:
         rows = store.read("runs", keys=batch_keys(store, "runs", self.owner))
         return rows.filter(self._is_planned)
 
-    @functools.cached_property
+    @property
     def summary(self) -> list[Row]:
         """The report's summary table: a row for each solver on each problem."""
-        evidence = Evidence(Store(self.store), self._is_planned, self.owner)
-        return [row for contest in evidence.contests for row in summarise(contest)]
+        return self._findings.rows
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the summary must know."""
+        return [] if self.dry_run else self._findings.notes
+
+    @functools.cached_property
+    def _findings(self) -> Findings:
+        return Findings(self.name, Evidence(Store(self.store), self._is_planned, self.owner).contests)
 
     @property
     def _is_planned(self) -> pc.Expression:
         return pc.field("run_id").isin(pa.array(self.run_ids, pa.string()))
 
+    @property
+    def status(self) -> str:
+        stored = f"{self.planned - self.missing:,} of {self.planned:,} runs are stored in {self.store}."
+        return stored + f" {self.failed:,} failed." * bool(self.failed)
+
+    @property
+    def table(self) -> Table:
+        """The summary, or of a dry run the plan."""
+        return plan_table(self.plan) if self.dry_run else summary_table(self.summary)
+
+    def __str__(self) -> str:
+        return "\n".join([self.table.text(), *self.notes, self.status])
+
     def _repr_html_(self) -> str:
-        return (summary_table(self.summary) if self.ran or not self.missing else plan_table(self.plan)).html()
+        return self.table.html() + _paragraphs(*self.notes, self.status)
 
 
 @dataclass(frozen=True)
@@ -62,6 +84,9 @@ class Validation:
     interval: tuple[float, float]
     """95% confidence limits of tuned − default."""
     pairs: int
+
+    def columns(self, prefix: str = "") -> Row:
+        return {prefix + name: value for name, value in vars(self).items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,24 +107,36 @@ class SweepResult:
     importance: dict[str, float] = field(repr=False)
     params: str | None
     """The file for `--params`."""
+    solver: dict[str, Any] = field(repr=False)
+    """The same in Python: keywords for `fold`, or one of the solvers of `run`."""
     journal: str
     """The study, for Optuna's `JournalFileBackend`."""
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        return dataclasses.asdict(self)
+        fields = {name: value for name, value in vars(self).items() if name != "solver"}
+        return fields | {"holdout": self.holdout and self.holdout.columns()}
+
+    def row(self) -> Row:
+        """Its part of the row in `sweeps`."""
+        return vars(self) | (self.holdout.columns("holdout_") if self.holdout else {})
+
+    @property
+    def _headline(self) -> str:
+        remark = "" if self.best_trial else ": the start itself"
+        return f"Trial {self.best_trial} is the best of {self.trials}{remark}"
 
     def _tables(self) -> list[Table]:
-        held_out = {f"holdout_{key}": value for key, value in (vars(self.holdout) if self.holdout else {}).items()}
-        scores = [validation_table(vars(self) | held_out)] if self.interval else []
+        scores = [validation_table(self.row())] if self.interval else []
         return [parameter_table(self.best_params, self.importance), *scores]
 
     def __str__(self) -> str:
-        headline = f"Trial {self.best_trial} is the best of {self.trials}" + ": the start itself" * (
-            not self.best_trial
-        )
         usage = [f"Use it with: --params {shlex.quote(self.params)}"] if self.params else []
-        return "\n\n".join([headline, *(table.text() for table in self._tables()), *usage])
+        return "\n\n".join([self._headline, *(table.text() for table in self._tables()), *usage])
 
     def _repr_html_(self) -> str:
-        return "".join(table.html() for table in self._tables())
+        return _paragraphs(self._headline) + "".join(table.html() for table in self._tables())
+
+
+def _paragraphs(*texts: str) -> str:
+    return "".join(f"<p>{html.escape(text)}</p>" for text in texts)

@@ -17,6 +17,7 @@ from ray_fold.errors import InputError
 from ray_fold.experiments.definition import Cell, Experiment, define, require_portable
 from ray_fold.experiments.identity import digest
 from ray_fold.experiments.jobs import Failure, Job, carry_out, interrupting
+from ray_fold.experiments.labels import LABEL_COLUMNS, labelled
 from ray_fold.experiments.results import ExperimentResult
 from ray_fold.inputs.text import PathLike
 from ray_fold.inputs.validation import validated
@@ -42,7 +43,7 @@ def run(experiment: PathLike | Mapping[str, Any] | None = None, **options: Any) 
     The keywords are workers, address, store, dry_run and progress; and any key of the file, which they override.
     Ctrl-C keeps the finished runs, and raises `Interrupted` with them.
 
-    >>> run(name="pair", problems=["fib21"], solvers={"ants": {"algorithm": "aco"}}, seeds=5, time=1)  # doctest: +SKIP
+    >>> run(name="pair", problems=["fib21"], solvers={"ants": "aco", "ours": {}}, seeds=5, time=1)  # doctest: +SKIP
     """
     placement = validated(RunOptions, {key: options.pop(key) for key in RunOptions.model_fields if key in options})
     if not isinstance(experiment, str | os.PathLike | Mapping | None):
@@ -57,7 +58,7 @@ def run(experiment: PathLike | Mapping[str, Any] | None = None, **options: Any) 
         if not placement.dry_run:
             with interrupting(runner.result):
                 runner.do_missing()
-        return runner.result()
+        return runner.result(placement.dry_run)
 
 
 class Runner:
@@ -65,32 +66,14 @@ class Runner:
         self.name, self.seeds, self.session = experiment.name, experiment.seeds, session
         self.owner = f"{slug(self.name).lower()}-{digest(self.name)[:8]}"
         self.batches = Batches(session.store, self.owner, TABLES)
-        stored = self.batches.stored(["run_id", "solver", "model", "solver_id", "error"])
+        stored = self.batches.stored(["run_id", "error", *LABEL_COLUMNS])
         self.finished = set(stored.filter(stored["error"].is_null())["run_id"].to_pylist())
         self.failed_before = set(stored["run_id"].to_pylist()) - self.finished
-        earlier = stored.group_by(["solver", "model", "solver_id"]).aggregate([]).to_pylist()
-        self.cells = self._relabelled(
-            experiment.cells, {(row["solver"], row["model"]): row["solver_id"] for row in earlier}
-        )
+        self.cells = labelled(experiment.cells, stored, session.display.say)
         self.stems = [digest(self.name, cell.solver, cell.solver_id, cell.problem) for cell in self.cells]
+        """A run's id is its cell's stem and its seed."""
         self.ran = 0
         self.errors: Counter[str] = Counter()
-
-    def _relabelled(self, cells: list[Cell], stored: dict[tuple[str, str], str]) -> list[Cell]:
-        """A solver that differs from the one stored under its name becomes `name#2`, so that nobody pools the two."""
-        names, relabelled = {cell.solver for cell in cells}, []
-        for name, group in itertools.groupby(cells, lambda cell: cell.solver):
-            own = list(group)
-            numbered = (f"{name}#{number}" for number in itertools.count(2) if f"{name}#{number}" not in names)
-            label = next(
-                label
-                for label in itertools.chain([name], numbered)
-                if all(stored.get((label, cell.problem["model"]), cell.solver_id) == cell.solver_id for cell in own)
-            )
-            if label != name:
-                self.session.display.say(f"{name!r} or its budget has changed, so its runs are now labelled {label!r}.")
-            relabelled += [dataclasses.replace(cell, solver=label) for cell in own]
-        return relabelled
 
     def do_missing(self) -> None:
         display, total = self.session.display, len(self.cells) * len(self.seeds)
@@ -130,7 +113,7 @@ class Runner:
         how = _how(job.plan, job.stop) | {"run_id": job.run_id, "seed": job.plan.seed, "finished": datetime.now(UTC)}
         self.batches.add({"runs": [job.labels | how | {"stop": "failed", "error": rows.error}]})
 
-    def result(self) -> ExperimentResult:
+    def result(self, dry_run: bool = False) -> ExperimentResult:
         missing = Counter(run_id.partition("-")[0] for run_id, _, _ in self._missing())
         plan = [
             cell.problem
@@ -146,6 +129,7 @@ class Runner:
             failed=self.errors.total(),
             missing=missing.total(),
             plan=plan,
+            dry_run=dry_run,
             owner=self.owner,
             run_ids=[f"{stem}-{seed}" for stem in self.stems for seed in self.seeds],
         )

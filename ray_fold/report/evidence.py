@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ray_fold.islands.mix import parse_mix
 from ray_fold.models import catalogue
 from ray_fold.store.batches import batch_keys
 from ray_fold.store.store import Store
@@ -46,6 +45,10 @@ class Entry:
     def column(self, name: str) -> np.ndarray:
         return self.evidence.numbers[name][self.runs]
 
+    def spent(self, currency: str) -> float | None:
+        """The mean cost of a run."""
+        return float(self.column(currency).mean()) if len(self.runs) else None
+
     @functools.cached_property
     def courses(self) -> Courses:
         """With the runs numbered from 0."""
@@ -62,7 +65,7 @@ class Entry:
         return costs, self.column("energy") <= energy
 
 
-@dataclass
+@dataclass(eq=False)
 class Contest:
     """The solvers on one problem of one experiment. Single folds belong to the experiment None."""
 
@@ -104,14 +107,6 @@ class Contest:
     def goal(self) -> float:
         return (self.target[0] or 0.0) + self.tolerance
 
-    @property
-    def is_even(self) -> bool:
-        """Whether all solvers had the same budget. An epoch is work for each island, so more islands get more."""
-        recipes = [entry.recipe for entry in self.entries]
-        by_epochs = any("epochs" in (recipe["budget"] or "") for recipe in recipes)
-        sizes = {len(parse_mix(recipe["islands"])) for recipe in recipes} if by_epochs else {0}
-        return len(sizes) == len({recipe["budget"] for recipe in recipes}) == 1
-
     @functools.cached_property
     def currency(self) -> str:
         """What was held equal: evaluations if every budget counts them, and otherwise time."""
@@ -126,7 +121,7 @@ class Evidence:
         parts = store.scan("runs", PROBLEM + RECIPE + OUTCOME, self._keys("runs"))
         groups: dict[tuple, list[int]] = defaultdict(list)
         kept, count = [], 0
-        for chunk in _chunks(part if wanted is None else part.filter(wanted) for part in parts):
+        for chunk in (whole if wanted is None else whole.filter(wanted) for whole in _chunks(parts)):
             # A run that was cut short is not comparable with one that had its budget.
             chunk = chunk.append_column("interrupted", pc.equal(chunk["stop"], "interrupted"))
             chunk = chunk.append_column("place", pa.array(np.arange(count, count + len(chunk))))
@@ -146,11 +141,11 @@ class Evidence:
     def _arrange(self, groups: dict[tuple, list[int]]) -> list[Contest]:
         contests: dict[tuple, Contest] = {}
         entries: dict[tuple, Entry] = {}
-        labels: dict[tuple, str] = {}
+        singles: dict[str, dict[tuple, int]] = defaultdict(dict)
         for key, places in groups.items():
             recipe, runs = dict(key), np.array(places)
             problem = tuple(recipe.pop(column) for column in PROBLEM)
-            label = recipe["solver"] or _label_single(recipe, labels)
+            label = recipe["solver"] or _label_single(recipe, singles)
             contest = contests.setdefault(problem, Contest(*problem))
             if (problem, label) not in entries:
                 entries[problem, label] = Entry(label, recipe, runs[:0], [], self)
@@ -161,13 +156,18 @@ class Evidence:
                 entry.recipe, entry.runs = recipe, np.sort(np.concatenate([entry.runs, runs[~failed]]))
         for contest in contests.values():
             contest.entries.sort(key=lambda entry: _natural(entry.label))
-        return sorted(contests.values(), key=lambda each: (each.experiment or "~", each.model, _natural(each.name)))
+        return sorted(contests.values(), key=_order)
 
     def history(self, table: str, columns: Sequence[str]) -> Iterator[pa.Table]:
         """The rows of these runs in another table, a chunk at a time, with each `run` as a place here."""
         for chunk in _chunks(self.store.scan(table, ["run_id", *columns], self._keys(table))):
-            runs = pc.index_in(chunk["run_id"], self.runs["run_id"])
+            ids = chunk["run_id"].combine_chunks().dictionary_encode()
+            runs = pa.array(map(self._places.get, ids.dictionary.to_pylist()), pa.int32()).take(ids.indices)
             yield chunk.drop_columns("run_id").append_column("run", runs).filter(runs.is_valid())
+
+    @functools.cached_property
+    def _places(self) -> dict[str, int]:
+        return {run_id: place for place, run_id in enumerate(self.runs["run_id"].to_pylist())}
 
     @functools.cached_property
     def courses(self) -> Courses:
@@ -204,14 +204,16 @@ def _chunks(parts: Iterator[pa.Table]) -> Iterator[pa.Table]:
         yield pa.concat_tables(held)
 
 
-def _label_single(recipe: dict[str, Any], labels: dict[tuple, str]) -> str:
+def _label_single(recipe: dict[str, Any], singles: dict[str, dict[tuple, int]]) -> str:
     """A single fold has no solver's name. Its islands stand in, numbered where their settings or budgets differ."""
+    name = recipe["islands"] + " (interrupted)" * recipe["interrupted"]
     key = tuple((recipe | {"target": recipe["target"] is None}).values())
-    if key not in labels:
-        name = recipe["islands"] + " (interrupted)" * recipe["interrupted"]
-        rivals = sum(label.partition("#")[0] == name for label in labels.values())
-        labels[key] = f"{name}#{rivals + 1}" if rivals else name
-    return labels[key]
+    number = singles[name].setdefault(key, len(singles[name]) + 1)
+    return name if number == 1 else f"{name}#{number}"
+
+
+def _order(contest: Contest) -> tuple[Any, ...]:
+    return contest.experiment is None, contest.experiment, contest.model, _natural(contest.name)
 
 
 def _natural(text: str) -> list[Any]:

@@ -42,9 +42,10 @@ class Exchange:
         for row in chunk.group_by(["solver", *columns]).aggregate([([], "count_all")]).to_pylist():
             counts[row["solver"]][tuple(row[column] for column in columns)] += row["count_all"]
 
-    def table(self, experiment: str | None) -> Table:
+    def table(self, experiment: str | None, labels: Sequence[str]) -> Table:
         rows = []
-        for label, solver in ((label, solver) for (own, label), solver in self.solvers.items() if own == experiment):
+        for label in labels:
+            solver = self.solvers[experiment, label]
             best, found, taken = self.best[solver], self.found[solver], self.taken[solver]
             for algorithm in sorted({name for names in (*found, *taken) for name in names}):
                 takers = Counter({taker: count for (finder, taker), count in taken.items() if finder == algorithm})

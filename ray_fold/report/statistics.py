@@ -1,5 +1,7 @@
 """The statistics of comparing stochastic searches."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy import special
 
@@ -33,15 +35,31 @@ def expected_cost(costs: np.ndarray, reached: np.ndarray) -> tuple[float | None,
     return estimate, low, high if np.isfinite(high) else None
 
 
-def explained_share(groups: np.ndarray, scores: np.ndarray) -> float:
-    """The share of the variance of the scores' ranks that lies between the groups, less what chance would put there."""
-    ordered, members = np.sort(scores), np.unique(groups, return_inverse=True)[1]
-    ranks = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
-    means = np.bincount(members, ranks) / np.bincount(members)
-    if len(means) == len(ranks):
-        return 0.0
-    within = ((ranks - means[members]) ** 2).sum() / (len(ranks) - len(means))
-    return max(float(1 - within / ranks.var(ddof=1)), 0.0)
+def explained_shares(groupings: Mapping[str, np.ndarray], scores: np.ndarray) -> dict[str, float]:
+    """The share of the variance of the scores' ranks that each way of grouping them explains, less chance.
+
+    The one that explains most goes first, and the others get only what it leaves. Otherwise a grouping that merely
+    goes along with it would seem to matter too.
+    """
+    ordered = np.sort(scores)
+    left = (np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")).astype(float)
+    members = {name: np.unique(groups, return_inverse=True)[1] for name, groups in groupings.items()}
+    shares, freedom = dict.fromkeys(groupings, 0.0), len(scores) - 1
+    whole = variance = float(left.var(ddof=1))
+    while fits := {name: _fit(each, left, freedom) for name, each in members.items() if each.max() < freedom}:
+        name = min(fits, key=lambda name: fits[name][0])
+        if fits[name][0] >= variance:
+            break
+        shares[name] = (variance - fits[name][0]) / whole
+        variance, left = fits[name]
+        freedom -= int(members.pop(name).max())
+    return shares
+
+
+def _fit(members: np.ndarray, values: np.ndarray, freedom: int) -> tuple[float, np.ndarray]:
+    """The variance within groups that are numbered from 0, and each value less its group's mean."""
+    left = values - (np.bincount(members, values) / np.bincount(members))[members]
+    return float((left**2).sum() / (freedom - members.max())), left
 
 
 def holm(p_values: np.ndarray, family: int) -> np.ndarray:

@@ -1,21 +1,13 @@
-"""Tables of text, and their forms for a terminal, a page, a paper and a spreadsheet. Users' names stay text in each."""
+"""Tables of text, and their forms for a terminal and a page. Users' names stay text in both."""
 
-import csv
 import html
-import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 Row = Mapping[str, Any]
 
 NOTHING = "–"
-LATEX = (
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " "}
-    | {"−": "$-$", "–": "--", "∞": r"$\infty$", "†": r"\dag{}"}
-)
 
 
 class Table(NamedTuple):
@@ -41,26 +33,6 @@ class Table(NamedTuple):
 
         body = "".join(line("td", row) for row in self.rows)
         return f"<table><thead>{line('th', self.headings)}</thead><tbody>{body}</tbody></table>"
-
-    def latex(self) -> str:
-        """For the booktabs package."""
-        escapes = str.maketrans(LATEX)
-        heading, *rows = (
-            " & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in (self.headings, *self.rows)
-        )
-        sides = "l" * self.words + "r" * (len(self.headings) - self.words)
-        lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", heading, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join([*lines, r"\end{tabular}", ""])
-
-
-def as_csv(rows: Sequence[Row]) -> str:
-    """Numbers in full. Text that a spreadsheet would take for a formula gets an apostrophe before it."""
-
-    def inert(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n")) else value
-
-    csv.writer(text := io.StringIO()).writerows([*map(list, rows[:1]), *(map(inert, row.values()) for row in rows)])
-    return text.getvalue()
 
 
 def number(value: float | None, form: str) -> str:
@@ -94,24 +66,43 @@ def _expected(row: Row, name: str) -> str:
     return _cost(row[name]) + ("" if low is None else f" ({_cost(low)}–{_cost(high)})")
 
 
+def shows_success(rows: Sequence[Row]) -> bool:
+    """A lowest energy that no solver found twice is luck, and says nothing as a target."""
+    return any(row["target_source"] != "lowest found" or (row["successes"] or 0) > 1 or row["failed"] for row in rows)
+
+
+def summary_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
+    """The cells under each heading, without the columns that would say nothing."""
+    counted = all(row["currency"] == "evaluations" for row in rows)
+    name, unit = ("evaluations", "evaluations") if counted else ("seconds", "CPU s")
+    cells: dict[str, Callable[[Row], str]] = {
+        "problem": lambda row: row["name"] + " †" * row["tuned_on"],
+        "model": lambda row: row["model"],
+        "solver": lambda row: row["solver"],
+        "form": lambda row: row["form"] or NOTHING,
+        "best": lambda row: energy(row["best"], row["model"]),
+        "mean": lambda row: energy(row["mean"], row["model"], averaged=True),
+        "s.d.": lambda row: energy(row["standard_deviation"], row["model"], averaged=True),
+        unit: lambda row: _cost(row[f"mean_{name}"]) if row["runs"] else NOTHING,
+    }
+    if any(row["best_known"] is not None for row in rows):
+        cells["gap"] = lambda row: energy(row["gap"], row["model"])
+    if shows_success(rows):
+        cells |= {"success": _success, "to target": lambda row: _expected(row, f"expected_{name}")}
+    else:
+        cells["runs"] = lambda row: f"{row['runs']:,}"
+    if len({(row["name"], row["model"]) for row in rows}) < len(rows):
+        cells["won–lost"] = lambda row: f"{row['wins']}–{row['losses']}"
+    return {heading: list(map(cell, rows)) for heading, cell in cells.items()}
+
+
+def _success(row: Row) -> str:
+    return f"{row['successes'] or 0}/{row['runs'] + row['failed']}" + f", {row['failed']} failed" * bool(row["failed"])
+
+
 def summary_table(rows: Sequence[Row]) -> Table:
-    counted = bool(rows) and all(row["currency"] == "evaluations" for row in rows)
-    name, unit = ("expected_evaluations", "evaluations") if counted else ("expected_seconds", "CPU s")
-    headings = ["problem", "model", "solver", "form", "best", "mean", "s.d.", "gap", "success", f"{unit} to target"]
-    cells = [
-        [
-            row["name"] + " †" * row["tuned_on"],
-            *(row["model"], row["solver"], row["form"] or NOTHING),
-            energy(row["best"], row["model"]),
-            *(energy(row[column], row["model"], averaged=True) for column in ("mean", "standard_deviation")),
-            energy(row["gap"], row["model"]),
-            f"{row['successes'] or 0}/{row['runs'] + row['failed']}"
-            + f", {row['failed']} failed" * bool(row["failed"]),
-            _expected(row, name),
-        ]
-        for row in rows
-    ]
-    return Table(headings, cells, 4)
+    columns = summary_columns(rows)
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), 4)
 
 
 def plan_table(rows: Sequence[Row]) -> Table:

@@ -80,6 +80,7 @@ def test_resume_loads_code_only_when_it_is_named_again_and_unchanged(walk, tmp_p
     half = ray_fold.fold("fib13", islands=f"{origin},ga", epochs=12, seed=3, **options)
     with pytest.raises(ray_fold.InputError, match="Name it again"):
         ray_fold.resume(half.run_id, epochs=24, **options)
+    walk.write_bytes(("\ufeff# A comment changes nothing." + walk.read_text()).replace("\n", "\r\n").encode())
     resumed = ray_fold.resume(half.run_id, epochs=24, algorithm=origin, **options)
     assert (resumed.energy, resumed.evaluations) == (whole.energy, whole.evaluations)
     walk.write_text(walk.read_text().replace("BATCH = 8", "BATCH = 9"))
@@ -119,7 +120,7 @@ def test_a_module_is_found_in_the_current_folder_and_cannot_take_our_names(tmp_p
     [
         ("x = 1\n1 / 0", r"ZeroDivisionError.*mine.py, line 2"),
         ("class Mine(", "SyntaxError"),
-        ("", "has no 'Mine'"),
+        ("import ray_fold\nclass MINE(ray_fold.Algorithm): advance = print", "has no 'Mine'. Its algorithms are: MINE"),
         ("def Mine(): pass", "must be a subclass"),
         ("import ray_fold\nclass Mine(ray_fold.Population): pass", "has to define propose and select"),
     ],

@@ -18,20 +18,23 @@ from ray_fold.models import catalogue
 from ray_fold.report import ranks
 from ray_fold.report.charts import convergence
 from ray_fold.report.evidence import Evidence
-from ray_fold.report.statistics import expected_cost, explained_share, holm, mean_interval
+from ray_fold.report.exports import as_latex
+from ray_fold.report.findings import Findings
+from ray_fold.report.statistics import expected_cost, explained_shares, holm, mean_interval
 from ray_fold.report.summary import summarise
 from ray_fold.store.store import Store
 
 ODD = "=<script>document.title='$x_{'</script> & 100%"
 
 
-def contests_of(folder, courses):
+def contests_of(folder, courses, greedy=None):
     """A store of made-up runs: for each problem and solver, each run's (seconds, energy) improvements, of 10 s."""
     runs, trace = [], []
     for (name, solver), own in courses.items():
         for number, course in enumerate(own):
             run = {"run_id": f"{name}-{solver}-{number}", "experiment": "e", "solver": solver, "stop": "time"}
-            run |= {"name": name, "model": "hp2d", "sequence": "HP", "cpu_seconds": 10, "evaluations": 1000}
+            run |= {"name": name, "model": "hp2d", "sequence": "HP", "evaluations": 1000}
+            run |= {"cpu_seconds": 20 if solver == greedy else 10}
             runs.append(run | {"energy": min(energy for _, energy in course)})
             trace += [run | {"cpu_seconds": t, "evaluations": 100 * t, "energy": energy} for t, energy in course]
     Store(folder).write("runs", "all", runs)
@@ -81,13 +84,36 @@ def test_importance_is_the_effect_size_of_kruskal_and_wallis():
     groups = random.integers(3, size=60)
     scores = np.rint(groups + random.normal(size=60))
     statistic = stats.kruskal(*(scores[groups == group] for group in range(3))).statistic
-    assert explained_share(groups, scores) == pytest.approx((statistic - 2) / (60 - 3))
+    passenger = np.where(random.random(60) < 0.9, groups, 0)
+    shares = explained_shares({"passenger": passenger, "cause": groups}, scores)
+    assert shares["cause"] == pytest.approx((statistic - 2) / (60 - 3))
+    assert shares["passenger"] < 0.03 < 0.1 < explained_shares({"passenger": passenger}, scores)["passenger"]
 
 
 def test_runs_at_the_target_are_ranked_by_their_cost(tmp_path):
     contests = contests_of(tmp_path, {("p", "slow"): [[(9, -5)]] * 8, ("p", "swift"): [[(1, -5)]] * 8})
     [comparison] = ranks.compare(contests)
     assert (comparison.ahead, comparison.superiority, comparison.is_significant) == ("swift", 1, True)
+
+
+@pytest.mark.parametrize(("greedy", "wins"), [(None, 1), ("worse", 1), ("better", 0)])
+def test_a_lead_that_cost_more_is_no_win(tmp_path, greedy, wins):
+    courses = {("p", "better"): [[(1, -5)]] * 8, ("p", "worse"): [[(1, -4)]] * 8}
+    findings = Findings("e", contests_of(tmp_path, courses, greedy))
+    assert [(row["wins"], row["losses"]) for row in findings.rows] == [(wins, 0), (0, wins)]
+    assert any("'better' spent 2.0 times as much" in note for note in findings.notes) == (not wins)
+
+
+def test_the_table_for_a_paper_marks_the_lowest_mean_and_leaves_out_a_lucky_target(tmp_path):
+    courses = {("β-p", "a"): [[(1, -3)], [(1, -4)]], ("β-p", "b"): [[(1, -5)], [(1, -1)]]}
+    lines = as_latex(Findings("e", contests_of(tmp_path, courses))).splitlines()
+    assert lines[lines.index(r"\toprule") + 1 : -2] == [
+        r"solver & best & mean & s.d. & CPU s & runs & won--lost \\",
+        r"\midrule",
+        r"\multicolumn{7}{l}{\textit{\ensuremath{\beta}-p (hp2d)}} \\",
+        r"a & $-$4 & {\bfseries\boldmath $-$3.50} & 0.71 & 10 & 2 & 0--0 \\",
+        r"b & $-$5 & $-$3.00 & 2.83 & 10 & 2 & 0--0 \\",
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +131,7 @@ def folder(tmp_path_factory):
         files = {"--out": "page.html", "--csv": "table.csv", "--latex": "table.tex", "--plot": "chart.pdf"}
         words = [word for option, name in files.items() for word in (option, str(folder / name))]
         done = CliRunner().invoke(main, ["report", str(folder / "store"), *words], catch_exceptions=False)
-    assert len(done.stdout.splitlines()) == 3 + 5
+    assert len(done.stdout.splitlines()) == 3 + 3
     return folder
 
 
@@ -117,14 +143,25 @@ def test_the_tables_agree_with_pandas_and_keep_names_inert(folder):
     assert (row.form, row.tuned_on, row.gap) == ("plain", True, pytest.approx(own.min() + 3.2941, abs=1e-4))
     assert f"'{ODD}" in set(table.solver)
     latex = (folder / "table.tex").read_text()
-    assert r"'\$x\_\{'\textless{}/script\textgreater{} \& 100\% & strengthened" in latex
-    assert r"fib13 \dag{}" in latex and latex.isascii()
+    assert r"'\$x\_\{'\ensuremath{<}/script\ensuremath{>} \& 100\% & " in latex
+    assert r"fib13 {\textdagger}" in latex and latex.isascii()
 
 
 @pytest.mark.parametrize("table", ["runs", "trace", "elites", "migrations", "trials", "trial_runs", "sweeps"])
 def test_duckdb_and_pandas_read_every_table(folder, table):
     count = len(duckdb.sql(f"from '{folder}/store/{table}/*.parquet'").df())
     assert count == len(pd.read_parquet(folder / "store" / table)) == len(ray_fold.load(folder / "store")[table]) > 0
+
+
+def test_one_experiment_gives_the_one_figure_that_was_asked_for(tmp_path):
+    options = {"problems": ["fib8", "fib13"], "solvers": {"a": "ga:1"}, "epochs": 3, "workers": 1, "store": tmp_path}
+    ray_fold.run(name="e", **options)
+    written = ray_fold.write_report(tmp_path, tmp_path / "page.html", plot=tmp_path / "paper.SVG", chart="success")
+    assert [path.name for path in written] == ["page.html", "paper.SVG"]
+    assert {"fib8", "fib13", "share of runs at the target"} <= set(
+        re.findall(">([^<]+)</text>", written[1].read_text())
+    )
+    assert '<td align="right">2</td>' in ray_fold.load(tmp_path)._repr_html_()
 
 
 def test_an_empty_store_and_an_unknown_name_are_explained(folder, tmp_path):
@@ -160,7 +197,7 @@ def test_a_browser_shows_the_page_offline_with_names_as_text(folder):
         "=<b>x</b>",
         "Single folds",
         "Rank tests",
-        "did not have equal budgets",
+        "Won–lost counts",
         "ab2d, used to tune the shipped defaults",
         "ga.size",
     ):

@@ -98,7 +98,10 @@ def test_a_dry_run_shows_the_plan_and_writes_nothing(file):
         ("0.65", "6.5", "solvers.mixed: aco.rho cannot be 6.5"),
         ('islands = "aco:2"', 'island = "aco:2"', "solvers.colonies: Unknown option 'island'"),
         ('"aco:2"', '"hmcaco:2"', "solvers.colonies: hmcaco does not suit ab2d"),
-        ("[solvers.colonies]", "[solvers]", "solvers.islands cannot be"),
+        ("[solvers.colonies]", "[solvers]", "cannot be called 'islands'"),
+        ("0.65 }", "0.65 }\ntime = 1", "solvers.mixed: time is for the whole experiment"),
+        ("seeds = 2", "seeds = [4, 5]\nseed = 3", "seeds is a list"),
+        ('"fib13"', r'"data\new.fasta"', "the backslash .* is an escape"),
         ("[solvers.mixed]", "[solvers.colonies]", "not valid TOML.*line 12"),
     ],
 )
@@ -115,7 +118,7 @@ def test_a_file_from_windows_with_files_beside_it(tmp_path):
     text = '\ufeffepochs = 2\r\n\r\n[problems]\r\ninputs = "chains.fasta"\r\n[solvers.t]\r\nparams = "tuned.toml"\r\n'
     (tmp_path / "mine.toml").write_text(text)
     result = run_file(tmp_path / "mine.toml")
-    assert (result.name, len(result.summary)) == ("mine", 2)
+    assert (result.name, [row["name"] for row in result.summary]) == ("mine", ["one", "one#2"])
     assert json.loads(result.runs["parameters"][0].as_py())["aco"]["rho"] == 0.5
 
 

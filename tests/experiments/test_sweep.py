@@ -57,6 +57,9 @@ def test_a_sweep_finds_what_matters_and_shows_it_on_fresh_runs(tmp_path):
     assert trials.query("state == 'PRUNED'").runs.max() < 6 == trials.query("state == 'COMPLETE'").runs.min()
     assert not set(runs.query("phase == 'tuning'").seed) & set(runs.query("phase != 'tuning'").seed)
     assert set(runs.query("name != 'fib13'").phase) == {"holdout"}
+    again = ray_fold.fold("fib13", epochs=1, workers=1, store=tmp_path, **result.solver)
+    [used] = json.loads(ray_fold.load(tmp_path).runs["parameters"][0].as_py()).values()
+    assert (again.islands, used["dial"]) == ("dial:1", result.best_params["dial.dial"])
     storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(result.journal))
     assert optuna.load_study(study_name=result.study, storage=storage).best_params == result.best_params
     assert duckdb.sql(f"select tuned_score from '{tmp_path}/sweeps/*.parquet'").fetchall() == [(result.tuned_score,)]

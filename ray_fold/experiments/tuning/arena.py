@@ -49,7 +49,10 @@ class Arena:
             advance(1 / len(missing))
             if not (failed or self.scales or self.warned) and row["brief"]:
                 self.warned = True
-                self.session.display.say("The budget ends within the first epoch, so it tunes little but batch sizes.")
+                self.session.display.say(
+                    f"The islands' first batches ({row['evaluations']:,} evaluations) use up a run's whole budget, so "
+                    "this tunes little but batch sizes. Give a larger budget."
+                )
         advance(not missing)
         return [[self.results[job.run_id] for job in jobs] for jobs in grid]
 

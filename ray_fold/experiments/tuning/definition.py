@@ -1,7 +1,6 @@
 """A sweep as the user states it, checked whole before anything runs."""
 
 import math
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +11,7 @@ from pydantic import Field, InstanceOf
 from ray_fold.api.options import Budget, Placement, Seconds, Seed, Settings, Solver, one_or_many
 from ray_fold.api.outputs import checked_output, slug
 from ray_fold.errors import InputError
-from ray_fold.experiments.definition import Many, read_problems, require_portable
+from ray_fold.experiments.definition import Many, is_mix, read_problems, require_portable
 from ray_fold.experiments.identity import digest, problem_columns, solver_id
 from ray_fold.experiments.tuning.space import Space, search_space
 from ray_fold.inputs.validation import validated
@@ -76,7 +75,7 @@ class SweepDefinition:
             "sampler": options.sampler and type(options.sampler).__name__,
             "pruner": options.pruner and type(options.pruner).__name__,
         }
-        self.name = options.study or self._default_name()
+        self.name = options.study or self._default_name(one_or_many(inputs))
 
     def _read(self, inputs: list[Any]) -> list[Problem]:
         problems = read_problems(inputs, self.options.model, self.options.alphabet)
@@ -84,7 +83,7 @@ class SweepDefinition:
 
     def _space(self, algorithm: Any) -> Space:
         options, space = self.options, self.options.space
-        if isinstance(algorithm, Mapping) or (isinstance(algorithm, str) and re.search(r",|:\s*-?\d+\s*$", algorithm)):
+        if is_mix(algorithm):
             if options.islands:
                 raise InputError("Give the mix once: as what is tuned, or as the islands.")
             chosen: dict[str, Any] = {"islands": algorithm}
@@ -98,8 +97,11 @@ class SweepDefinition:
         pinned = [f"{name}.{key}" for name, values in options.set.items() for key in values]
         return Space(start, start.plan(self.problems[0], 0), space, pinned + ["topology"] * bool(options.topology))
 
-    def _default_name(self) -> str:
-        full = "-".join([*self.space.counts, *(problem.name for problem in self.problems)]).lower()
+    def _default_name(self, inputs: list[Any]) -> str:
+        """After the algorithms and the chains, or the one file that holds them."""
+        is_file = len(inputs) == 1 and isinstance(inputs[0], str | Path) and len(self.problems) > 1
+        names = [Path(inputs[0]).name.partition(".")[0]] if is_file else [problem.name for problem in self.problems]
+        full = "-".join([*self.space.counts, *names]).lower()
         return full if full == slug(full) else f"{slug(full)[:31].rstrip('-')}-{digest(full)[:8]}"
 
 

@@ -22,7 +22,7 @@ from ray_fold.experiments.jobs import Failure
 from ray_fold.experiments.tuning.arena import Arena, Heat
 from ray_fold.experiments.tuning.journal import Journal
 from ray_fold.experiments.tuning.space import Space
-from ray_fold.report.statistics import explained_share, mean_interval
+from ray_fold.report.statistics import explained_shares, mean_interval
 
 SMALLEST_GENERATION = 4
 FIRST_STAGE = 4
@@ -165,7 +165,7 @@ def trial_rows(study: optuna.Study, space: Space) -> list[Row]:
 
 
 def importance(study: optuna.Study) -> dict[str, float]:
-    """For each parameter, the share of the variance of the trials' ranks that it explains alone.
+    """For each parameter, the share of the variance of the trials' ranks that it explains.
 
     Optuna's PED-ANOVA looks only at where the best trials crowd, and so can put last a switch that decides everything.
     """
@@ -173,10 +173,9 @@ def importance(study: optuna.Study) -> dict[str, float]:
     scores = np.array([_score(trial) for trial in trials])
     if len(trials) < 2 * SMALLEST_GENERATION or not np.ptp(scores):
         return {}
-    shares = {}
+    groups = {}
     for key, distribution in trials[0].distributions.items():
         values = np.array([distribution.to_internal_repr(trial.params[key]) for trial in trials])
         ordered = not isinstance(distribution, optuna.distributions.CategoricalDistribution)
-        groups = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values) if ordered else values
-        shares[key] = explained_share(groups, scores)
-    return shares
+        groups[key] = np.searchsorted(np.quantile(values, [0.25, 0.5, 0.75]), values) if ordered else values
+    return explained_shares(groups, scores)

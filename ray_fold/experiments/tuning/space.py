@@ -10,6 +10,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from pydantic.fields import FieldInfo
 
 from ray_fold.api.options import Solver
+from ray_fold.api.rows import parameters_of
 from ray_fold.errors import InputError, unknown
 from ray_fold.islands.mix import canonical, choice_of, choose_mix, class_of, format_mix, name_of, origin_of
 from ray_fold.islands.plan import Plan, Topology
@@ -103,7 +104,7 @@ class Space:
 
     def solver(self, point: Point) -> Solver:
         settings = {name: dict(values) for name, values in self.start.set.items()}
-        for key in point.keys() & self.fields.keys():
+        for key in filter(point.__contains__, self.fields):
             name, _, parameter = key.rpartition(".")
             settings.setdefault(name, {})[parameter] = point[key]
         changes: dict[str, Any] = {"topology": point.get("topology", self.start.topology)}
@@ -123,18 +124,31 @@ class Space:
         mixed = len(values) < len(self.distributions)
         return ({"islands": format_mix([*self._counts_at(point).elements()])} if mixed else {}) | values
 
-    def params_file(self, point: Point) -> dict[str, Any]:
-        """The whole solver, as `--params` reads it."""
-        solver = self.solver({key: self.origin[key] for key in self.distributions} | point)
-        plan = solver.plan(self.plan.problem, 0)
-        mix = format_mix([origin_of(choice_of(island)) for island in plan.islands])
-        checked = {island.name: island.parameters.model_dump(mode="json") for island in plan.islands}
+    def keywords(self, point: Point) -> dict[str, Any]:
+        """The whole solver, as `fold` takes it."""
+        solver, plan = self._whole(point)
+        checked = parameters_of(plan)
         settings = {
             name: {key: checked.get(name, values)[key] for key, value in values.items() if value is not None}
             for name, values in solver.set.items()
         }
+        choices = list(map(choice_of, plan.islands))
+        named = all(isinstance(choice, str) for choice in choices)
+        islands = format_mix(list(map(name_of, choices))) if named else dict(Counter(choices))
+        chosen = {"algorithm": solver.algorithm} if solver.algorithm else {"islands": islands}
+        return {**chosen, "topology": plan.topology, "set": settings}
+
+    def params_file(self, point: Point) -> dict[str, Any]:
+        """The same, as `--params` reads it."""
+        solver, plan = self._whole(point)
+        mix = format_mix([origin_of(choice_of(island)) for island in plan.islands])
         chosen = {"algorithm": origin_of(solver.algorithm)} if solver.algorithm else {"islands": mix}
-        return {**chosen, "topology": plan.topology, **settings}
+        return {**chosen, "topology": plan.topology, **self.keywords(point)["set"]}
+
+    def _whole(self, point: Point) -> tuple[Solver, Plan]:
+        """With every searched parameter stated, so that a later change of the defaults leaves it as it is."""
+        solver = self.solver({key: self.origin[key] for key in self.distributions} | point)
+        return solver, solver.plan(self.plan.problem, 0)
 
 
 def apportion(weights: Mapping[str, float], total: int) -> Counter[str]:

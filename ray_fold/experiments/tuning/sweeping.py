@@ -10,6 +10,7 @@ import numpy as np
 import tomli_w
 
 from ray_fold.api.options import draw_seed
+from ray_fold.api.outputs import replacing
 from ray_fold.api.rows import form_of
 from ray_fold.api.runs import named_run_id
 from ray_fold.api.session import Session
@@ -156,6 +157,7 @@ class Sweep:
             holdout=self.held_out,
             importance=importance(self.study),
             params=str(self.definition.out or self._in_store(f"{self.key}.toml")) if fresh else None,
+            solver=self.space.keywords(best.params),
             journal=self._in_store(self.journal.name),
         )
 
@@ -169,7 +171,8 @@ class Sweep:
         content = tomli_w.dumps(self.space.params_file(self.study.best_params)).encode()
         self.store.write_bytes(f"{self.key}.toml", content)
         if definition.out:
-            definition.out.write_bytes(content)
+            with replacing(definition.out) as file:
+                file.write(content)
         plan = self.space.plan
         row = {
             "islands": format_mix([island.name for island in plan.islands]),
@@ -179,6 +182,5 @@ class Sweep:
             "best_params": json.dumps(result.best_params),
             "importance": json.dumps(result.importance),
         }
-        held_out = {f"holdout_{key}": value for key, value in (vars(self.held_out) if self.held_out else {}).items()}
-        self.store.write("sweeps", self.key, [vars(result) | row | held_out])
+        self.store.write("sweeps", self.key, [result.row() | row])
         return result
