@@ -1,7 +1,7 @@
 """`ray-fold water`: features, predict, train and evaluate."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -93,15 +93,7 @@ def train(pairs: str, as_json: bool, **chosen: Any) -> None:
     if as_json:
         print_json(dataclasses.asdict(training))
         return
-    methods = training.weights
-    names = dict.fromkeys(name for weights in methods.values() for name in weights)
-    _print_columns(
-        ["feature", *methods], ([name, *(each.get(name) for each in methods.values())] for name in names), "masked"
-    )
-    click.echo(
-        f"Wrote {training.model} after {training.seconds:.0f} s: {training.waters:,} waters of {training.families} "
-        f"families, {training.conserved_share:.1%} conserved; k = {training.k}."
-    )
+    click.echo(f"{training.table().text()}\n{training.summary()}")
 
 
 @command.command()
@@ -124,9 +116,7 @@ def evaluate(pairs: str, as_json: bool, **chosen: Any) -> None:
         for each in scores:
             print_json(dataclasses.asdict(each))
         return
-    shown = {"method": "method", "accuracy": "accuracy", "balanced": "balanced_accuracy", "MCC": "mcc", "AUC": "auc"}
-    shown |= {"site accuracy": "site_accuracy", "site AUC": "site_auc"}
-    _print_columns(list(shown), ([getattr(each, field) for field in shown.values()] for each in scores), "-")
+    click.echo(scores.table().text())
     click.echo(f"\n{scores[0].waters:,} first-shell waters, {scores[0].site_waters:,} of them at a ligand's site.")
     for each in scores:
         if each.method.startswith("evolved"):
@@ -140,16 +130,4 @@ def _deliver(waters: "Waters", shown: Sequence[str], out: Sequence[str], as_json
         for row in waters:
             print_json(row)
         return
-    header = ["chain", "residue", *shown]
-    _print_columns(header, ([row[name] for name in header] for row in waters), "unscored")
-
-
-def _print_columns(header: Sequence[str], rows: Iterable[Sequence[Any]], missing: str) -> None:
-    """Plain columns, since rich would take seconds over a large structure's waters."""
-
-    def text(cell: Any) -> str:
-        return missing if cell is None else f"{cell:.3f}" if isinstance(cell, float) else printable(str(cell))
-
-    lines = [header, *([*map(text, row)] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    click.echo("\n".join("  ".join(map(str.rjust, line, widths)) for line in lines))
+    click.echo(waters.table(["chain", "residue", *shown]).text())

@@ -1,5 +1,6 @@
 """Secondary structure as a figure: a track of probabilities for each chain, and the steps of chosen residues."""
 
+import io
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
@@ -10,7 +11,6 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.names import printable
 
 NAMES = {"H": "helix", "E": "strand", "C": "coil"}
 COLOURS = ("#d1495b", "#edae49", "#d0d7de")
@@ -31,12 +31,20 @@ class Predicted(Protocol):
     def path(self, position: int) -> Mapping[str, np.ndarray]: ...
 
 
+class ShownFigure(Figure):
+    """A notebook shows a plain Figure only once pyplot has drawn something."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format="png")
+        return buffer.getvalue()
+
+
 def secondary_figure(predictions: Sequence[Predicted], explain: Sequence[int] = ()) -> Figure:
     panels = len(predictions) * (1 + len(explain))
     if panels > MOST_PANELS:
         raise InputError(f"A picture holds at most {MOST_PANELS} chains and explained residues. Give it fewer.")
     height = 0.4 + 1.9 * panels
-    figure = Figure(figsize=(11, height), dpi=150, layout="constrained")
+    figure = ShownFigure(figsize=(11, height), dpi=150, layout="constrained")
     axes = iter(figure.subplots(panels, squeeze=False).flat)
     for prediction in predictions:
         _draw_chain(next(axes), prediction)
@@ -74,6 +82,6 @@ def _draw_steps(axes: Any, prediction: Predicted, position: int) -> None:
 
 
 def _label(axes: Any, title: str) -> None:
-    axes.set_title(printable(title), loc="left", size=10, parse_math=False)
+    axes.set_title(title, loc="left", size=10, parse_math=False)
     axes.set(yticks=[0, 0.5, 1], ylabel="probability")
     axes.spines[["top", "right"]].set_visible(False)

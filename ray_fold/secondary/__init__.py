@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from ray_fold.secondary.evaluation import Evaluation, evaluate
 from ray_fold.secondary.prediction import Prediction, predict, predict_each
+from ray_fold.secondary.saving import save
 
 if TYPE_CHECKING:
     from ray_fold.secondary.training import Training, train
 
-__all__ = ["Evaluation", "Prediction", "Training", "evaluate", "predict", "predict_each", "train"]
+__all__ = ["Evaluation", "Prediction", "Training", "evaluate", "predict", "predict_each", "save", "train"]
 
 
 def __getattr__(name: str) -> Any:

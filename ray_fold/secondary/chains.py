@@ -34,12 +34,14 @@ def read_chains(inputs: Iterable[PathLike | Record]) -> Iterator[Record]:
     """The checked chains of sequences, FASTA files and structure files. `-` is standard input."""
     for number, given in enumerate(inputs, start=1):
         for record in _records(given, number):
-            yield Record(record.name, _protein(record))
+            yield Record(printable(record.name), _protein(record))
 
 
 def _records(given: PathLike | Record, number: int) -> Iterable[Record]:
     if isinstance(given, Record):
         return [given]
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"An input is a sequence or a file, not a {type(given).__name__}. Spread a list with *.")
     # Path.exists raises on a sequence that is longer than a file's name may be.
     if not isinstance(given, str) or given == "-" or os.path.exists(given):  # noqa: PTH110
         return protein_chains(given) if is_structure(given) else read_records(given)

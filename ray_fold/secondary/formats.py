@@ -2,23 +2,24 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from ray_fold.inputs.names import printable
-from ray_fold.secondary.prediction import Prediction
 from ray_fold.secondary.residues import STATES
 
+if TYPE_CHECKING:
+    from ray_fold.secondary.prediction import Prediction
+
 LINE_RESIDUES = 60
-ROW_GROUP_CHAINS = 256
+ROW_GROUP_CHAINS = 1024
 
 
-def as_text(prediction: Prediction, explain: Sequence[int] = ()) -> str:
+def as_text(prediction: "Prediction", explain: Sequence[int] = ()) -> str:
     """Sequence, structure and tenths of confidence in aligned blocks, then the steps of the explained residues."""
     tenths = (np.minimum(10 * prediction.confidence, 9).astype(np.uint8) + ord("0")).tobytes().decode()
     shares = ", ".join(f"{prediction.structure.count(state) / len(tenths):.0%} {state}" for state in STATES)
-    lines = [f">{printable(prediction.name)}  length {len(tenths)}, {shares}  ({prediction.method})"]
+    lines = [f">{prediction.name}  length {len(tenths)}, {shares}  ({prediction.method})"]
     for start in range(0, len(tenths), LINE_RESIDUES):
         block = slice(start, start + LINE_RESIDUES)
         lines += [
@@ -36,7 +37,7 @@ def as_text(prediction: Prediction, explain: Sequence[int] = ()) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_json(prediction: Prediction, explain: Sequence[int] = ()) -> str:
+def as_json(prediction: "Prediction", explain: Sequence[int] = ()) -> str:
     # It writes numbers several times faster than the standard library.
     from pydantic_core import to_json
 
@@ -55,31 +56,32 @@ def as_json(prediction: Prediction, explain: Sequence[int] = ()) -> str:
     return to_json(fields).decode() + "\n"
 
 
-def as_ss2(prediction: Prediction) -> str:
+def as_ss2(prediction: "Prediction") -> str:
     """PSIPRED's vertical format, whose columns are coil, helix and strand. The chain's name follows the header."""
     rows = zip(itertools.count(1), prediction.sequence, prediction.structure, prediction.probabilities.tolist())
     lines = [
         f"{position:4} {residue} {state}  {coil:6.3f} {helix:6.3f} {strand:6.3f}\n"
         for position, residue, state, (helix, strand, coil) in rows
     ]
-    return f"# PSIPRED VFORMAT (ray-fold {prediction.method}) {printable(prediction.name)}\n\n" + "".join(lines)
+    return f"# PSIPRED VFORMAT (ray-fold {prediction.method}) {prediction.name}\n\n" + "".join(lines)
 
 
-def write_parquet(predictions: Iterable[Prediction], file: BinaryIO) -> None:
-    """A row for each residue."""
+def write_parquet(predictions: Iterable["Prediction"], file: BinaryIO) -> None:
+    """A row for each residue. `chain` counts the chains from 1, since names may repeat."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     schema = pa.schema(
-        {"name": pa.string(), "method": pa.string(), "position": pa.int32(), "residue": pa.string()}
-        | {"structure": pa.string()}
+        {"chain": pa.int64(), "name": pa.string(), "method": pa.string(), "position": pa.int32()}
+        | {"residue": pa.string(), "structure": pa.string()}
         | dict.fromkeys(("confidence", "helix", "strand", "coil"), pa.float32())
     )
-    waiting = iter(predictions)
+    waiting, first = iter(predictions), 1
     with pq.ParquetWriter(file, schema) as writer:
         while group := list(itertools.islice(waiting, ROW_GROUP_CHAINS)):
             owners = np.repeat(np.arange(len(group)), [len(each.sequence) for each in group])
             columns = [
+                first + owners,
                 pa.array([each.name for each in group]).take(owners),
                 pa.array([each.method for each in group]).take(owners),
                 np.concatenate([np.arange(len(each.sequence)) + 1 for each in group]),
@@ -89,6 +91,7 @@ def write_parquet(predictions: Iterable[Prediction], file: BinaryIO) -> None:
                 *np.concatenate([each.probabilities for each in group]).T,
             ]
             writer.write_table(pa.table(columns, schema=schema))
+            first += len(group)
 
 
 def _rounded(probabilities: np.ndarray) -> list[Any]:

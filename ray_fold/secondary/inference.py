@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ray_fold.secondary import networks
-from ray_fold.secondary.networks import Weights
-from ray_fold.secondary.residues import OUTSIDE, composition
+from ray_fold.secondary.networks import WIDENING_STEPS, Weights
+from ray_fold.secondary.residues import OUTSIDE, STATES, composition
 
 TOLERANCE = 0.005
 """A chain has converged once no probability in it moves by this much in a round."""
@@ -20,37 +20,40 @@ STACK_PLACES = 2048
 LENGTH_GRAIN = 8
 
 
-def log_posteriors(
-    method: str, weights: Weights, chains: Sequence[np.ndarray], every_step: bool = False
-) -> list[np.ndarray]:
-    """For each chain of codes, an array (steps, residues, states) with every step, or with only the last."""
+def log_posteriors(method: str, weights: Weights, chains: Sequence[np.ndarray]) -> np.ndarray:
+    """A row for each residue of the chains of codes, one chain after another."""
     # Once glibc has freed a large block, it keeps smaller ones for reuse, which saves a page fault for each page.
     np.empty(2**24, dtype=np.uint8)
-    found = {}
+    starts = np.cumsum([0, *map(len, chains)])
+    found = np.empty((starts[-1], len(STATES)), np.float32)
     for members, codes in _stacks(chains):
-        if method == "mlp":
-            steps, taken = [networks.plain(np, weights, codes)], np.ones(len(codes), dtype=int)
-        else:
-            steps, taken = _converge(weights, codes)
-        for row, member in enumerate(members):
-            kept = steps[0 if every_step else taken[row] - 1 : taken[row]]
-            found[member] = np.array([step[row, : len(chains[member])] for step in kept])
-    return [found[member] for member in range(len(chains))]
+        last = networks.plain(np, weights, codes) if method == "mlp" else _converge(weights, codes)[-1]
+        rows, places = np.nonzero(codes != OUTSIDE)
+        found[starts[members][rows] + places] = last[rows, places]
+    return found
 
 
-def _converge(weights: Weights, codes: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-    """The posterior after each step, and how many of the steps each chain needed."""
+def named_steps(weights: Weights, chain: np.ndarray) -> dict[str, np.ndarray]:
+    """One chain's log posteriors after each step of `bayes`."""
+    [(_, codes)] = _stacks([chain])
+    steps = [step[0, : len(chain)] for step in _converge(weights, codes)]
+    rounds = (f"feedback {number + 1}" for number in range(len(steps) - len(WIDENING_STEPS)))
+    return dict(zip((*WIDENING_STEPS, *rounds), steps, strict=True))
+
+
+def _converge(weights: Weights, codes: np.ndarray) -> list[np.ndarray]:
+    """The posterior after each step. A chain that has converged stays as it is while the others go on."""
     steps = list(networks.widen(np, weights, codes, composition(codes)))
-    widened, inside = steps[-1], (codes != OUTSIDE)[..., None]
-    taken, moving = np.full(len(codes), len(steps)), np.ones(len(codes), dtype=bool)
+    widened, moving = steps[-1], np.arange(len(codes))
     for _ in range(MOST_ROUNDS):
-        aim = networks.feed_back(np, weights, codes, widened, steps[-1])
-        steps.append(networks.normalised(np, steps[-1] + DAMPING * (aim - steps[-1])))
-        taken += moving
-        moving &= (np.abs(np.exp(steps[-1]) - np.exp(steps[-2])) * inside).max(axis=(1, 2)) >= TOLERANCE
-        if not moving.any():
+        before = steps[-1][moving]
+        aim = networks.feed_back(np, weights, codes[moving], widened[moving], before)
+        steps.append(steps[-1].copy())
+        steps[-1][moving] = after = networks.normalised(np, before + DAMPING * (aim - before))
+        shifts = np.abs(np.exp(after) - np.exp(before)) * (codes[moving] != OUTSIDE)[..., None]
+        if not len(moving := moving[shifts.max(axis=(1, 2)) >= TOLERANCE]):
             break
-    return steps, taken
+    return steps
 
 
 def _stacks(chains: Sequence[np.ndarray]) -> Iterator[tuple[list[int], np.ndarray]]:

@@ -1,7 +1,6 @@
 """How well predictions agree with labels. Unlabelled residues count for nothing."""
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,30 +36,22 @@ def calibration_error(labels: np.ndarray, states: np.ndarray, confidence: np.nda
     return float(np.abs(np.bincount(bins, weights=((labels == states) - confidence)[kept])).sum() / kept.sum())
 
 
-def segment_overlap(chains: Iterable[tuple[np.ndarray, np.ndarray]]) -> float:
-    """The 1999 form of SOV, from 0 to 1, over all chains' (labels, states). An unlabelled residue ends a segment."""
-    score, total = 0.0, 0
-    for labels, states in chains:
-        predicted = _segments(np.where(labels == UNLABELLED, UNLABELLED, states).tolist())
-        for true in dict.fromkeys(_segments(labels.tolist())):
-            if (label := labels[true.start]) != UNLABELLED:
-                partners = dict.fromkeys(predicted[place] for place in true if states[place] == label)
-                score += len(true) * sum(_overlap(true, partner) for partner in partners)
-                total += len(true) * max(1, len(partners))
-    return score / total
+def segment_overlap(labels: np.ndarray, states: np.ndarray, lengths: Sequence[int]) -> float:
+    """The 1999 form of SOV, from 0 to 1, over chains of these lengths. An unlabelled residue ends a segment."""
+    ends = np.cumsum(lengths)
+    labels, states = (np.insert(each, ends, UNLABELLED) for each in (labels, states))
+    true, predicted = _segments(labels), _segments(np.where(labels == UNLABELLED, UNLABELLED, states))
+    # Two segments of one state share one stretch of residues, over which neither's number changes.
+    agreeing = (labels == states) & (labels != UNLABELLED)
+    _, firsts, shared = np.unique((true + predicted)[agreeing], return_index=True, return_counts=True)
+    owners, sizes = true[agreeing][firsts], np.bincount(true, labels != UNLABELLED)
+    own, other = sizes[owners], np.bincount(predicted)[predicted[agreeing][firsts]]
+    spanned = own + other - shared
+    allowance = np.min([spanned - shared, shared, own // 2, other // 2], axis=0)
+    total = sizes @ np.maximum(np.bincount(owners, minlength=len(sizes)), 1)
+    return float(own @ ((shared + allowance) / spanned) / total)
 
 
-def _segments(states: Sequence[int]) -> list[range]:
-    """For each residue, the run of equal states that it lies in."""
-    segments: list[range] = []
-    for _, run in itertools.groupby(states):
-        length = len(list(run))
-        segments += [range(len(segments), len(segments) + length)] * length
-    return segments
-
-
-def _overlap(true: range, predicted: range) -> float:
-    shared = min(true.stop, predicted.stop) - max(true.start, predicted.start)
-    spanned = len(true) + len(predicted) - shared
-    allowance = min(spanned - shared, shared, len(true) // 2, len(predicted) // 2)
-    return (shared + allowance) / spanned
+def _segments(states: np.ndarray) -> np.ndarray:
+    """For each residue, the number of the run of equal states that it lies in."""
+    return np.cumsum(np.diff(states, prepend=states[0]) != 0)

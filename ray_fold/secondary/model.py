@@ -1,7 +1,5 @@
 """A trained model: the arrays of all three methods, and their file."""
 
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +8,10 @@ from typing import BinaryIO
 import numpy as np
 
 from ray_fold.errors import InputError, unknown
+from ray_fold.inputs.arrays import read_arrays
 from ray_fold.inputs.text import PathLike
 from ray_fold.secondary import chou_fasman
-from ray_fold.secondary.inference import log_posteriors
+from ray_fold.secondary.inference import log_posteriors, named_steps
 from ray_fold.secondary.networks import Weights, initial_weights
 from ray_fold.secondary.residues import STATES
 
@@ -27,15 +26,19 @@ class Model:
     """By method. A network has its weights and a `temperature`. Chou–Fasman has `outcomes`: for each state that
     the rules assign, the shares of the true states."""
 
-    def apply(
-        self, method: str, chains: Sequence[np.ndarray], every_step: bool = False
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each chain of codes, its states and its calibrated probabilities (steps, residues, states)."""
+    def apply(self, method: str, chains: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """The states and the calibrated probabilities of the residues of all chains of codes, one after another."""
         arrays = self.arrays[method]
         if method == "chou-fasman":
-            return [(states, arrays["outcomes"][states][None]) for states in map(chou_fasman.assign, chains)]
-        found = [tempered(steps, arrays["temperature"]) for steps in log_posteriors(method, arrays, chains, every_step)]
-        return [(steps[-1].argmax(axis=1), steps) for steps in found]
+            states = chou_fasman.assign(chains)
+            return states, arrays["outcomes"][states]
+        probabilities = tempered(log_posteriors(method, arrays, chains), arrays["temperature"])
+        return probabilities.argmax(axis=1), probabilities
+
+    def steps(self, chain: np.ndarray) -> dict[str, np.ndarray]:
+        """One chain's probabilities after each step of `bayes`."""
+        arrays = self.arrays["bayes"]
+        return {name: tempered(step, arrays["temperature"]) for name, step in named_steps(arrays, chain).items()}
 
     def save(self, file: BinaryIO) -> None:
         np.savez_compressed(file, allow_pickle=False, **_flattened(self.arrays))
@@ -45,16 +48,12 @@ class Model:
         """The model in a file that training wrote, or the one that ships."""
         path, expected = path or SHIPPED, _expected_arrays()
         foreign = InputError(f"{path} is not a file of weights from `ray-fold secondary train`.")
-        try:
-            with Path(path).open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
-                found = {key: file[key].astype(np.float32) for key in _flattened(expected)}
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-        except (KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-            raise foreign from error
+        found = read_arrays(path, foreign)
         for key, array in _flattened(expected).items():
-            if found[key].shape != array.shape or not np.isfinite(found[key]).all():
+            given = found.get(key)
+            if given is None or given.dtype.kind != "f" or given.shape != array.shape or not np.isfinite(given).all():
                 raise foreign
+            found[key] = given.astype(np.float32)
         return cls({method: {name: found[f"{method}/{name}"] for name in names} for method, names in expected.items()})
 
 

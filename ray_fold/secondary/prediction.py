@@ -1,5 +1,6 @@
 """Predicting the secondary structure of users' chains."""
 
+import html
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -10,8 +11,8 @@ from ray_fold.errors import InputError
 from ray_fold.inputs.residues import Record
 from ray_fold.inputs.text import PathLike
 from ray_fold.secondary.chains import read_chains
+from ray_fold.secondary.formats import as_text
 from ray_fold.secondary.model import Model, checked_method
-from ray_fold.secondary.networks import WIDENING_STEPS
 from ray_fold.secondary.residues import encode, spell
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 GROUP_RESIDUES = 50_000
 """Chains are predicted in groups of about this size, which bounds the memory."""
+MOST_SHOWN = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +51,24 @@ class Prediction:
 
         return secondary_figure([self], explain)
 
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(as_text(self))}</pre>"
+
+
+class Predictions(list[Prediction]):
+    def _repr_html_(self) -> str:
+        rest = f"<p>and {len(self) - MOST_SHOWN:,} more chains</p>" * (len(self) > MOST_SHOWN)
+        return "".join(each._repr_html_() for each in self[:MOST_SHOWN]) + rest
+
 
 def predict(
     *inputs: PathLike | Record, method: str = "bayes", weights: PathLike | None = None, steps: bool = False
-) -> list[Prediction]:
+) -> Predictions:
     """Predict every chain of some sequences, FASTA files or structure files.
 
     `method` is `bayes`, `mlp` or `chou-fasman`. `weights` is a file from `train`; left out, the shipped one.
     """
-    return list(predict_each(*inputs, method=method, weights=weights, steps=steps))
+    return Predictions(predict_each(*inputs, method=method, weights=weights, steps=steps))
 
 
 def predict_each(
@@ -69,11 +80,12 @@ def predict_each(
         raise InputError(f"Only the method bayes has steps to show; {method} decides at once.")
     model = Model.load(weights)
     for group in _groups(read_chains(inputs)):
-        results = model.apply(method, [encode(record.text) for record in group], every_step=steps)
-        for record, (states, history) in zip(group, results, strict=True):
-            last, named = history[-1], _named(history) if steps else {}
-            confidence = last[np.arange(len(states)), states]
-            yield Prediction(record.name, method, record.text, spell(states), confidence, last, named)
+        chains = [encode(record.text) for record in group]
+        states, probabilities = model.apply(method, chains)
+        structure, confidence, start = spell(states), probabilities[np.arange(len(states)), states], 0
+        for (name, sequence, _), chain in zip(group, chains, strict=True):
+            own, history = slice(start, start := start + len(chain)), model.steps(chain) if steps else {}
+            yield Prediction(name, method, sequence, structure[own], confidence[own], probabilities[own], history)
 
 
 def _groups(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -83,9 +95,5 @@ def _groups(records: Iterable[Record]) -> Iterator[list[Record]]:
         if (size := size + len(record.text)) >= GROUP_RESIDUES:
             yield group
             group, size = [], 0
-    yield group
-
-
-def _named(history: np.ndarray) -> dict[str, np.ndarray]:
-    rounds = (f"feedback {number + 1}" for number in range(len(history) - len(WIDENING_STEPS)))
-    return dict(zip((*WIDENING_STEPS, *rounds), history, strict=True))
+    if group:
+        yield group

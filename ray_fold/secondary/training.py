@@ -1,27 +1,33 @@
 """Training: choose the input sets on a validation table, fit every method, and calibrate it."""
 
+import functools
+import html
 import importlib.util
 import os
-import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
+from rich.progress import Progress
 from scipy.optimize import minimize_scalar
 
+from ray_fold.api.options import Placement, Seed
 from ray_fold.api.outputs import replacing
+from ray_fold.api.runs import new_run_id
 from ray_fold.errors import InputError, unknown
 from ray_fold.inputs.text import PathLike
 from ray_fold.inputs.validation import validated
+from ray_fold.report.live import Display
+from ray_fold.report.tables import Table
 from ray_fold.runtime import joins_cluster, open_runtime, usable_cores
 from ray_fold.secondary import chou_fasman, metrics
 from ray_fold.secondary.batches import lay_out
 from ray_fold.secondary.chains import UNLABELLED, LabelledChain, read_labelled
-from ray_fold.secondary.evaluation import Evaluation, score
+from ray_fold.secondary.evaluation import Evaluations, score
 from ray_fold.secondary.fitting import Fitter
 from ray_fold.secondary.inference import log_posteriors
 from ray_fold.secondary.model import METHODS, Model, tempered
@@ -31,9 +37,6 @@ from ray_fold.store.store import Store
 
 MOST_PLAIN_EPOCHS = 8
 """The plain network is small, and has little left to learn after this many."""
-
-Progress = Callable[[str, int, int], None]
-"""Hears what is being fitted, the steps just taken, and the steps of the whole training."""
 
 
 def _candidates(choices: str | Sequence[str]) -> list[str]:
@@ -45,9 +48,7 @@ def _candidates(choices: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys("+".join(name for name in INPUT_SETS if name in names) for names in sets))
 
 
-class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Options(Placement):
     inputs: Annotated[tuple[str, ...], BeforeValidator(_candidates), Field(min_length=1)] = (
         "identity",
         "properties",
@@ -58,10 +59,8 @@ class Options(BaseModel):
     epochs: float = Field(16, gt=0, le=1000)
     trial_epochs: float = Field(1, gt=0, le=1000)
     shards: int = Field(2, ge=1, le=64)
-    seed: int = Field(0, ge=0, lt=2**63)
-    workers: int | None = Field(None, ge=1)
-    address: str | None = None
-    store: str | Path = "results"
+    seed: Seed = 0
+    progress: bool | None = None
 
     @property
     def useful_workers(self) -> int:
@@ -85,13 +84,22 @@ class Training:
     weights: Path
     inputs: str
     trials: list[Trial]
-    validation: list[Evaluation]
+    validation: Evaluations
     seconds: float
 
+    def trial_table(self) -> Table:
+        rows = [[each.inputs, f"{each.q3:.1%}", f"{each.log_loss:.4f}"] for each in self.trials]
+        return Table(["input sets", "Q3", "log loss"], rows, 1)
 
-def train(
-    table: PathLike, *, validation: PathLike, out: PathLike, progress: Progress = lambda *_: None, **given: Any
-) -> Training:
+    def summary(self) -> str:
+        return f"Wrote {self.weights} ({self.inputs}) after {self.seconds:.0f} s."
+
+    def _repr_html_(self) -> str:
+        trials = self.trial_table().html() if self.trials else ""
+        return f"<p>{html.escape(self.summary())}</p>{trials}{self.validation.table().html()}"
+
+
+def train(table: PathLike, *, validation: PathLike, out: PathLike, **given: Any) -> Training:
     """Fit all three methods to a labelled table, and write their weights to `out`.
 
     Each of `inputs` is tried for `trial_epochs`, and the one with the least log loss on `validation` is fitted for
@@ -99,15 +107,19 @@ def train(
     cluster at `address`, run at once. The weights depend on the shards and the `seed`, but not on the workers.
     """
     start, options = time.perf_counter(), validated(Options, given)
-    run_id = f"secondary-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
+    run_id, display = f"secondary-{new_run_id()}", Display(options.progress)
     if not all(map(importlib.util.find_spec, ("jax", "optax"))):
         raise InputError("Training needs JAX and optax: pip install 'ray-fold[secondary]'")
     held_out = read_labelled(validation)
     chains = _without(read_labelled(table), held_out, table)
     store = Store(options.store)
-    with replacing(out, [table, validation]) as file, open_runtime(options.useful_workers, options.address) as runtime:
+    with (
+        replacing(out, [table, validation]) as file,
+        open_runtime(options.useful_workers, options.address, display.say) as runtime,
+        Progress(console=display.console, transient=True, disable=not display.animated) as bar,
+    ):
         fitter = Fitter(runtime, lay_out(chains, np.random.default_rng(options.seed)), options.shards, options.seed)
-        course = _Course(fitter, held_out, options, progress)
+        course = _Course(fitter, held_out, options, bar)
         trials, chosen = [], options.inputs[0]
         if course.candidates:
             store.check_writable("input_sets")
@@ -120,7 +132,7 @@ def train(
             )
         model = course.model(chosen)
         model.save(file)
-    scores = [score(model, method, held_out) for method in METHODS]
+    scores = Evaluations(score(model, method, held_out) for method in METHODS)
     return Training(run_id, Path(out), chosen, trials, scores, time.perf_counter() - start)
 
 
@@ -136,14 +148,14 @@ def _without(chains: list[LabelledChain], held_out: list[LabelledChain], table: 
 class _Course:
     """The fits of one training, each calibrated on the held-out chains, under one count of progress."""
 
-    def __init__(self, fitter: Fitter, held_out: list[LabelledChain], options: Options, progress: Progress) -> None:
-        self.fitter, self.held_out, self.options, self.progress = fitter, held_out, options, progress
+    def __init__(self, fitter: Fitter, held_out: list[LabelledChain], options: Options, bar: Progress) -> None:
+        self.fitter, self.held_out, self.options, self.bar = fitter, held_out, options, bar
         self.codes = [encode(chain.sequence) for chain in held_out]
         self.labels = np.concatenate([chain.labels for chain in held_out])
         self.candidates = options.inputs if len(options.inputs) > 1 else ()
         self.plain_epochs = min(options.epochs, MOST_PLAIN_EPOCHS)
         fits = [options.trial_epochs] * len(self.candidates) + [options.epochs, self.plain_epochs]
-        self.total_steps = sum(map(fitter.steps, fits))
+        self.task = bar.add_task("", total=sum(map(fitter.steps, fits)))
 
     def trial(self, choice: str) -> Trial:
         start = time.perf_counter()
@@ -154,14 +166,15 @@ class _Course:
     def model(self, choice: str) -> Model:
         bayes = self._network(f"bayes on {choice}", "bayes", choice, self.options.epochs)
         mlp = self._network("mlp", "mlp", "identity", self.plain_epochs)
-        counts = 1 + metrics.confusion(self.labels, np.concatenate([chou_fasman.assign(each) for each in self.codes]))
+        counts = 1 + metrics.confusion(self.labels, chou_fasman.assign(self.codes))
         outcomes = (counts / counts.sum(axis=0)).T.astype(np.float32)
         return Model({"bayes": bayes, "mlp": mlp, "chou-fasman": {"outcomes": outcomes}})
 
     def _network(self, label: str, method: str, choice: str, epochs: float) -> Weights:
-        weights = self.fitter.fit(
-            method, choice.split("+"), epochs, lambda steps: self.progress(label, steps, self.total_steps)
-        )
-        posteriors = np.concatenate([steps[-1] for steps in log_posteriors(method, weights, self.codes)], dtype=float)
+        # A log file cannot hold a moving bar, so each fit gets a line too.
+        self.bar.console.print(f"{self.bar.tasks[self.task].percentage:3.0f}%  {label}")
+        self.bar.update(self.task, description=label)
+        weights = self.fitter.fit(method, choice.split("+"), epochs, functools.partial(self.bar.advance, self.task))
+        posteriors = log_posteriors(method, weights, self.codes).astype(float)
         best = minimize_scalar(lambda heat: metrics.log_loss(self.labels, tempered(posteriors, heat)), bounds=(0.5, 10))
         return weights | {"temperature": np.array(best.x, dtype=np.float32)}

@@ -67,10 +67,13 @@ def read_crystal(path: PathLike) -> Crystal:
     structure = read_structure(path)
     if (count := structure[0].count_atom_sites()) > MOST_ATOMS:
         raise InputError(f"{path} has {count:,} atoms, and the most is {MOST_ATOMS:,}.")
-    rows = list(_rows(structure[0]))
-    if not any(row[-1] == WATER for row in rows):
+    del structure[1:]
+    try:
+        atoms = _heavy_atoms(structure)
+    except RuntimeError as error:
+        raise InputError(f"{path} has a name that is too long: {error}.") from error
+    if not (atoms.role == WATER).any():
         raise InputError(f"{path} has no waters (residues named {', '.join(sorted(WATER_NAMES))}).")
-    atoms = Atoms(*map(np.array, zip(*rows, strict=True)))
     if not all(np.isfinite(column).all() for column in (atoms.position, atoms.b_factor, atoms.occupancy)):
         raise InputError(f"{path} has an atom whose position, B-factor or occupancy is not a number.")
     if not (atoms.role == POLYMER).any():
@@ -94,23 +97,37 @@ def require_b_factors(crystal: Crystal) -> None:
         raise InputError(f"{crystal.path} has no usable occupancies: its waters have 0 throughout.")
 
 
-def _rows(model: "gemmi.Model") -> Iterator[tuple[Any, ...]]:
+def _heavy_atoms(structure: "gemmi.Structure") -> Atoms:
+    import gemmi
+
+    flat: Any = gemmi.FlatStructure(structure)
+    flat.strings_as_numbers = False
+    sizes, repeated, *shared = map(np.array, zip(*_residues(structure[0]), strict=True))
+    residue = np.repeat(np.arange(len(sizes)), sizes)
+    residue_name, chain, number, role = (column[residue] for column in shared)
+    names, name_codes = np.unique(flat.atom_names, return_inverse=True)
+    name = np.array([each.decode() for each in names])[name_codes]
+    # Files without an element column leave gemmi to guess it from names like OW and HW1.
+    in_water = np.where(np.strings.startswith(name, "O"), "O", "H")
+    element = np.where(role == WATER, in_water, flat.element_names.astype(str))
+    # Another conformation repeats an atom's name in its residue, or a whole residue's number in its chain.
+    alternative, first = flat.altlocs != 0, np.zeros(len(residue), bool)
+    first[np.unique(residue * len(names) + name_codes, return_index=True)[1]] = True
+    repeated &= np.bincount(residue, alternative, len(sizes)) == sizes
+    b_factor, occupancy = flat.b_iso.astype(np.float64), flat.occ.astype(np.float64)
+    atoms = Atoms(flat.pos, b_factor, occupancy, element, name, residue_name, chain, number, residue, role)
+    return atoms[(element != "H") & (element != "D") & (first | ~alternative) & ~repeated[residue]]
+
+
+def _residues(model: "gemmi.Model") -> Iterator[tuple[int, bool, str, str, str, int]]:
+    """Each residue's count of atoms, whether it has the number of the one before, its name, chain, number and role."""
     lengths = [sum(each.name not in WATER_NAMES for each in chain.get_polymer()) for chain in model]
-    longest_peptide, count = min(LONGEST_PEPTIDE, max(lengths) // 4), 0
+    longest_peptide = min(LONGEST_PEPTIDE, max(lengths) // 4)
     for chain, length in zip(model, lengths, strict=True):
         previous = None
         for residue in chain:
             polymer = length > longest_peptide and residue.entity_type.name == "Polymer"
             role = WATER if residue.name in WATER_NAMES else POLYMER if polymer else LIGAND
-            place, count = str(residue.seqid), count + 1
-            if place == previous and all(atom.has_altloc() for atom in residue):
-                continue
-            previous, shared, named = place, (residue.name, chain.name, place, count, role), set()
-            for atom in residue:
-                name, element = atom.name, atom.element.name
-                if role == WATER:
-                    # Files without an element column leave gemmi to guess it from names like OW and HW1.
-                    element = "O" if name.startswith("O") else "H"
-                if element not in ("H", "D") and not (name in named and atom.has_altloc()):
-                    named.add(name)
-                    yield atom.pos.tolist(), atom.b_iso, atom.occ, element, name, *shared
+            number = str(residue.seqid)
+            yield len(residue), number == previous, residue.name, chain.name, number, role
+            previous = number

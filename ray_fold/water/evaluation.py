@@ -16,7 +16,7 @@ from ray_fold.water.descriptors import CLASSIC
 from ray_fold.water.fitting import deal, fit
 from ray_fold.water.model import Method
 from ray_fold.water.pairs import Examples, read_pairs
-from ray_fold.water.scores import Score, score
+from ray_fold.water.scores import Scores, score
 from ray_fold.water.training import FittingOptions, count_families
 
 TRAINED: dict[str, Method] = {"evolved-knn": "knn", "evolved-bayes": "bayes", "shipped": "logistic"}
@@ -29,7 +29,7 @@ class EvaluationOptions(FittingOptions):
     folds: int = Field(25, ge=3)
 
 
-def evaluate(pairs: PathLike, **options: Any) -> list[Score]:
+def evaluate(pairs: PathLike, **options: Any) -> Scores:
     """Score the trained classifiers, and plain ones beside them, on families that they never saw.
 
     Each fold repeats all of `train`. The keywords are folds (at most one a family), evaluations, seed, workers,
@@ -43,7 +43,7 @@ def evaluate(pairs: PathLike, **options: Any) -> list[Score]:
             answers[fold] = answer
             display.say(f"Held out {len(answers)} of {count} folds.")
     majority = np.full(len(folds), np.inf if examples.conserved.mean() >= 0.5 else -np.inf)
-    scores = [score("majority", majority, examples, [])]
+    scores = Scores([score("majority", majority, examples, [])])
     for method in answers[0]:
         log_odds = np.empty(len(folds))
         for fold, answer in answers.items():

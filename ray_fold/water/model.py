@@ -1,13 +1,13 @@
 """A trained model, and its file: NumPy arrays, never a pickle."""
 
 import dataclasses
-import zipfile
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self, get_args
 
 import numpy as np
 
 from ray_fold.errors import InputError
+from ray_fold.inputs.arrays import read_arrays
 from ray_fold.inputs.text import PathLike
 from ray_fold.water.classifiers import Bayes, Logistic, Neighbours, Scale
 
@@ -43,14 +43,24 @@ class WaterModel:
     @classmethod
     def load(cls, path: PathLike, names: tuple[str, ...]) -> Self:
         """The model in a file, which must be of these features."""
+        foreign = InputError(f"{path} is not a model from `ray-fold water train`.")
+        arrays = read_arrays(path, foreign)
         try:
-            with np.load(path, allow_pickle=False) as file:
-                parts = {part: kind(*(file[f"{part}.{key}"] for key in kind._fields)) for part, kind in PARTS.items()}
-                model = cls(tuple(file["names"].tolist()), calibration=file["calibration"], **parts)
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-        except (KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"{path} is not a model from `ray-fold water train`.") from error
+            parts = {part: kind(*(arrays[f"{part}.{key}"] for key in kind._fields)) for part, kind in PARTS.items()}
+            model = cls(tuple(arrays["names"].tolist()), calibration=arrays["calibration"], **parts)
+            whole = model._is_whole()
+        except (KeyError, TypeError, ValueError) as error:
+            raise foreign from error
+        if not whole:
+            raise foreign
         if model.names != names:
             raise InputError(f"{path} is a model of other features. Train it again.")
         return model
+
+    def _is_whole(self) -> bool:
+        """Whether the arrays are finite and fit one another. The kNN's kernel checks no bounds."""
+        row, voters = (len(self.names),), (len(self.knn.known),)
+        shapes = [row] * 4 + [row, ()] + [row, (), (*voters, (self.knn.weights > 0).sum()), voters, voters]
+        shapes += [row, (2, *row), (2, *row), (), (len(METHODS), 2)]
+        arrays: list[Any] = [*self.scale, *self.logistic, *self.knn, *self.bayes, self.calibration]
+        return [np.shape(each) for each in arrays] == shapes and all(np.isfinite(each).all() for each in arrays)

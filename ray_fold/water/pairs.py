@@ -1,6 +1,7 @@
 """Labelled waters, from pairs of structures of one protein without and with a ligand."""
 
 import dataclasses
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ray_fold.errors import InputError
+from ray_fold.inputs.names import quoted
 from ray_fold.inputs.structures import FILE_NAME
 from ray_fold.inputs.tables import read_table
 from ray_fold.inputs.text import PathLike
@@ -23,6 +25,7 @@ SAME_PLACE = 1.2
 LEAST_IDENTITY, MOST_RMSD = 0.85, 3.0
 SMALLEST_LIGAND = 6
 """Heavy atoms. Where a pair names no ligand, anything smaller is taken for an ion or a solvent."""
+EXPONENT = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,20 +45,9 @@ class Examples:
 
 def read_pairs(path: PathLike) -> Examples:
     """A table with the columns free, bound and group, and perhaps free_chain, bound_chain and ligand."""
-    rows, folder = read_table(path, ("free", "bound", "group")), Path(path).parent
-    beside = {
-        name["stem"].lower(): file for file in sorted(folder.iterdir()) if (name := FILE_NAME.fullmatch(file.name))
-    }
     families: dict[str, int] = {}
-    family_of_file: dict[Path, str] = {}
     parts = []
-    for row in rows:
-        files, group = [_find(row[column], folder, beside) for column in ("free", "bound")], row["group"].casefold()
-        if files[0] == files[1]:
-            raise InputError(f"{path} pairs {row['free']} with itself.")
-        for file in files:
-            if family_of_file.setdefault(file, group) != group:
-                raise InputError(f"{path} has {file.name} in two groups, so that neither could be held out.")
+    for files, group, row in _pairs(path):
         free, bound = map(read_crystal, files)
         features, (shell, conserved, at_site) = describe(free, with_ligands=False), label(free, bound, row)
         family = np.full(len(shell), families.setdefault(group, len(families)))
@@ -63,11 +55,43 @@ def read_pairs(path: PathLike) -> Examples:
     return Examples(tuple(features), *map(np.concatenate, zip(*parts, strict=True)))
 
 
+def _pairs(path: PathLike) -> list[tuple[list[Path], str, dict[str, str]]]:
+    """Each row's two files and group. The whole table is checked before any structure is read."""
+    rows, folder = read_table(path, ("free", "bound", "group")), Path(path).parent
+    beside = {
+        name["stem"].lower(): file for file in sorted(folder.iterdir()) if (name := FILE_NAME.fullmatch(file.name))
+    }
+    group_of_file: dict[Path, str] = {}
+    pairs = []
+    for row in rows:
+        files = [_find(row[column], folder, beside).resolve() for column in ("free", "bound")]
+        group = " ".join(row["group"].casefold().split())
+        if files[0] == files[1]:
+            raise InputError(f"{path} pairs {quoted(row['free'])} with itself.")
+        for file in files:
+            if group_of_file.setdefault(file, group) != group:
+                raise InputError(f"{path} has {file.name} in two groups, so that neither could be held out.")
+        pairs.append((files, group, row))
+    return pairs
+
+
 def _find(name: str, folder: Path, beside: dict[str, Path]) -> Path:
-    file = folder / name if (folder / name).is_file() else beside.get(name.lower()) or beside.get(f"pdb{name.lower()}")
-    if file is None:
-        raise InputError(f"There is no PDB or mmCIF file for {name!r} in {folder}.")
-    return file.resolve()
+    # Unlike pathlib's, this test takes a string that is too long for a file name.
+    if os.path.isfile(file := folder / name.replace("\\", "/")):  # noqa: PTH113
+        return file
+    if found := beside.get(name.lower()) or beside.get(f"pdb{name.lower()}"):
+        return found
+    # A spreadsheet reads the id 3e84 as a number, and saves it as 3.00E+84.
+    if EXPONENT.fullmatch(name):
+        value = float(name.replace(",", "."))
+        ids = [
+            stem for stem in beside if re.fullmatch(r"(pdb)?\d+e\d+", stem) and float(stem.removeprefix("pdb")) == value
+        ]
+        if len(ids) == 1:
+            return beside[ids[0]]
+    altered = name[0].isdigit() and len(name) != 4
+    advice = " If a spreadsheet made an id into a number or a date, format the column as text." if altered else ""
+    raise InputError(f"There is no PDB or mmCIF file for {quoted(name, 200)} in {folder}.{advice}")
 
 
 def label(free: Crystal, bound: Crystal, row: dict[str, str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -78,7 +102,7 @@ def label(free: Crystal, bound: Crystal, row: dict[str, str]) -> tuple[np.ndarra
     return (
         within(waters, protein.position[protein.chain == chain.name], SHELL),
         within(moved, bound.atoms.of(WATER).position, SAME_PLACE),
-        within(moved, _ligand(bound.atoms.of(LIGAND), row.get("ligand")).position, SHELL),
+        within(moved, _ligand(bound, row.get("ligand")).position, SHELL),
     )
 
 
@@ -110,7 +134,11 @@ def _superposed(points: np.ndarray, chain: "gemmi.Chain", onto: "gemmi.Chain", p
     return points @ np.array(fit.transform.mat).T + fit.transform.vec.tolist()
 
 
-def _ligand(ligands: Atoms, names: str | None) -> Atoms:
-    if names:
-        return ligands[np.isin(ligands.residue_name, re.findall(r"\w+", names.upper()))]
-    return ligands[np.bincount(ligands.residue)[ligands.residue] >= SMALLEST_LIGAND]
+def _ligand(bound: Crystal, names: str | None) -> Atoms:
+    ligands = bound.atoms.of(LIGAND)
+    if not names:
+        return ligands[np.bincount(ligands.residue)[ligands.residue] >= SMALLEST_LIGAND]
+    if not len(named := ligands[np.isin(ligands.residue_name, re.findall(r"\w+", names.upper()))]):
+        known = ", ".join(np.unique(ligands.residue_name)) or "none"
+        raise InputError(f"{bound.path} has no ligand {quoted(names)}; it has {known}.")
+    return named

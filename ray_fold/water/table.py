@@ -2,11 +2,10 @@
 
 import csv
 import dataclasses
-import html
 import io
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,17 +13,18 @@ import numpy as np
 from ray_fold.api.outputs import checked_output, replacing
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
+from ray_fold.report.tables import Table
 from ray_fold.water.atoms import WATER_NAMES, Crystal
 
 UNSCORED = -1.0
 MOST_ROWS_SHOWN = 30
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Waters:
     """A row for each water. `waters["probability"]` is a column, and iterating gives rows, with None for NaN."""
 
-    crystal: Crystal = dataclasses.field(repr=False)
+    crystal: Crystal
     columns: dict[str, np.ndarray]
     """Fit for `pandas.DataFrame` or `pyarrow.table`."""
     ligands: list[str]
@@ -57,13 +57,12 @@ class Waters:
         return text.getvalue()
 
     def _as_structure(self, suffix: str) -> str:
-        """The first model. A water without a probability gets −1, and every other atom 0."""
+        """A water without a probability gets −1, and every other atom 0."""
         import gemmi
 
         places = zip(*(self[axis].tolist() for axis in "xyz"), strict=True)
         values = dict(zip(places, np.nan_to_num(self["probability"], nan=UNSCORED).tolist(), strict=True))
         structure, isotropic = self.crystal.structure.clone(), gemmi.SMat33f(0, 0, 0, 0, 0, 0)
-        del structure[1:]
         for residue in itertools.chain.from_iterable(structure[0]):
             value = UNSCORED if (water := residue.name in WATER_NAMES) else 0.0
             for atom in residue:
@@ -75,10 +74,19 @@ class Waters:
         except RuntimeError as error:
             raise InputError(f"This structure does not fit the PDB format ({error}). Save it as .cif.") from error
 
+    def table(self, names: Sequence[str], most_rows: int | None = None) -> Table:
+        def text(name: str, cell: Any) -> str:
+            missing = "unscored" if name == "probability" else "unknown"
+            return str(cell) if not isinstance(cell, float) else missing if math.isnan(cell) else f"{cell:.3f}"
+
+        columns = ([text(name, cell) for cell in self[name][:most_rows].tolist()] for name in names)
+        return Table(names, list(zip(*columns, strict=True)), 0)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} waters of {self.crystal.path}: {', '.join(self.columns)}>"
+
     def _repr_html_(self) -> str:
-        rows = [self.columns, *(row.values() for row in itertools.islice(self, MOST_ROWS_SHOWN))]
-        lines = ("".join(f"<td>{html.escape(str(cell))}</td>" for cell in row) for row in rows)
-        return f"<table><caption>{len(self):,} waters</caption><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+        return f"<p>{len(self):,} waters</p>{self.table(list(self.columns), MOST_ROWS_SHOWN).html()}"
 
 
 def _plain(cell: Any) -> Any:

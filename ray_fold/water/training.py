@@ -1,6 +1,7 @@
 """`train`."""
 
 import dataclasses
+import html
 import time
 from typing import Any
 
@@ -9,6 +10,7 @@ from ray_fold.api.outputs import checked_output, replacing
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
 from ray_fold.inputs.validation import validated
+from ray_fold.report.tables import Table
 from ray_fold.water.fitting import fit
 from ray_fold.water.model import METHODS
 from ray_fold.water.pairs import Examples, read_pairs
@@ -32,6 +34,21 @@ class Training:
     weights: dict[str, dict[str, float]]
     """By method, the features that it uses."""
     seconds: float
+
+    def table(self) -> Table:
+        methods = self.weights.values()
+        names = dict.fromkeys(name for weights in methods for name in weights)
+        rows = [[name, *(f"{each[name]:.3f}" if name in each else "masked" for each in methods)] for name in names]
+        return Table(["feature", *self.weights], rows, 1)
+
+    def summary(self) -> str:
+        return (
+            f"Wrote {self.model} after {self.seconds:.0f} s: {self.waters:,} waters of {self.families} families, "
+            f"{self.conserved_share:.1%} conserved; k = {self.k}."
+        )
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self.summary())}</p>{self.table().html()}"
 
 
 def train(pairs: PathLike, out: PathLike = "water-model.npz", **options: Any) -> Training:

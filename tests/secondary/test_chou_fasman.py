@@ -9,8 +9,8 @@ from ray_fold.secondary import chou_fasman
 from ray_fold.secondary.residues import AMINO_ACIDS, PROPENSITIES, TURN_FREQUENCIES, encode, spell
 
 
-def assign(sequence):
-    return spell(chou_fasman.assign(encode(sequence)))
+def assign(*sequences):
+    return spell(chou_fasman.assign([encode(sequence) for sequence in sequences]))
 
 
 def by_the_book(sequence):
@@ -62,6 +62,6 @@ def test_nuclei_and_turns(sequence, structure):
 
 def test_random_chains_follow_the_rules():
     generator = np.random.default_rng(4)
-    for length in [*range(1, 12), *[70] * 40]:
-        sequence = "".join(generator.choice(list(AMINO_ACIDS), size=length))
-        assert assign(sequence) == by_the_book(sequence), sequence
+    lengths = [*range(1, 12), *[8, 70] * 40]
+    sequences = ["".join(generator.choice(list(AMINO_ACIDS), size=length)) for length in lengths]
+    assert assign(*sequences) == "".join(map(by_the_book, sequences))

@@ -60,8 +60,13 @@ def test_parquet_and_a_picture():
     assert list(zip(table["name"], table["position"], table["residue"], strict=True)) == [
         (name, position, residue) for name, chain in CHAINS.items() for position, residue in enumerate(chain, start=1)
     ]
+    assert table["chain"] == [1] * 76 + [2] * 3
     assert table["strand"] == [value for each in expected for value in each.probabilities[:, 1]]
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_notebook_shows_names_as_text():
+    assert "&gt;&lt;b&gt;  length 3" in predict("><b>\nMKV\n")._repr_html_()
 
 
 def test_a_figure_shows_the_steps():

@@ -21,13 +21,13 @@ def states(text):
     ],
 )
 def test_segment_overlap_matches_the_published_examples(predicted, percent):
-    score = metrics.segment_overlap([(states("CHHHHHHHHHHC"), states(predicted))])
+    score = metrics.segment_overlap(states("CHHHHHHHHHHC"), states(predicted), [12])
     assert 100 * score == pytest.approx(percent, abs=0.051)
 
 
 def test_unlabelled_residues_split_segments_and_count_for_nothing():
-    whole = metrics.segment_overlap([(states("HHHH???HHHEE"), states("CHHHHHHHHCCC"))])
-    assert whole == metrics.segment_overlap([(states("HHHH"), states("CHHH")), (states("HHHEE"), states("HHCCC"))])
+    whole = metrics.segment_overlap(states("HHHH???HHHEE"), states("CHHHHHHHHCCC"), [12])
+    assert whole == metrics.segment_overlap(states("HHHHHHHEE"), states("CHHHHHCCC"), [4, 5])
     assert metrics.confusion(states("HH?E"), states("HCCE")).tolist() == [[1, 0, 1], [0, 1, 0], [0, 0, 0]]
 
 

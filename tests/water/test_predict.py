@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from ray_fold import InputError, water
 from ray_fold.cli import main
+from ray_fold.water.model import SHIPPED
 from tests.water.structures import crystal, line
 
 
@@ -70,17 +71,27 @@ def test_saved_files_hold_the_probabilities(bound, tmp_path):
 def test_bad_input_exits_2_and_spares_the_file(bound, tmp_path):
     before = bound.read_text()
     np.savez(tmp_path / "other.npz", names=np.array([print], object))
+    with np.load(SHIPPED) as arrays:
+        np.savez(tmp_path / "short.npz", **{**arrays, "knn.families": arrays["knn.families"][:9]})
     for words, cause in [
         (["--out", bound], "is an input"),
         (["--out", tmp_path / "out.txt"], "must end in"),
         (["--near", "BEN"], "Its ligands: LIG"),
         (["--radius", "nan"], "radius"),
+        (["--model", tmp_path / "short.npz"], "not a model"),
         (["--model", bound], "not a model"),
         (["--model", tmp_path / "other.npz"], "not a model"),
     ]:
         result = run("predict", bound, *words)
         assert (result.exit_code, result.stdout) == (2, "") and cause in result.stderr
     assert bound.read_text() == before
+
+
+def test_a_chain_name_stays_text(bound, tmp_path):
+    bound.write_text(bound.read_text().replace("HOH A", "HOH =").replace("HOH = 200", "HOH < 200"))
+    (waters := water.predict(bound)).save(tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith("'=,")
+    assert "&lt;" in waters.table(["chain"]).html()
 
 
 def test_without_gemmi_it_says_what_to_install(bound, monkeypatch):

@@ -71,6 +71,14 @@ def test_labels_come_from_the_superposed_pair(pairs):
     assert len(examples.conserved) == 180 and 0 < examples.at_site.sum() < 45
 
 
+def test_ids_that_a_spreadsheet_made_into_numbers_find_their_files(pairs):
+    expected = read_pairs(pairs).conserved[:60].tolist()
+    (pairs.parent / "free0.pdb").rename(pairs.parent / "3E84.PDB")
+    (pairs.parent / "bound0.pdb").rename(pairs.parent / "pdb12e8.ent")
+    pairs.write_text("Free;Bound;Group\n3,00E+84;1,20E+09;a\n")
+    assert read_pairs(pairs).conserved.tolist() == expected
+
+
 def test_a_held_out_family_has_no_part_in_the_fit(pairs):
     examples = read_pairs(pairs)
     folds, options = deal(examples.family, 3), FittingOptions(evaluations=60)
@@ -106,11 +114,13 @@ def test_evaluate_prints_a_line_a_classifier(pairs):
         ("free0,free0,a,", "with itself"),
         ("free0,bound0,a,\nfree0,bound0,b,", "two groups"),
         ("free0,1abc,a,", "no PDB or mmCIF file for '1abc'"),
+        ("free0,01-Mar,a,", "format the column as text"),
+        ("free0,bound0,a,,BEN", "no ligand 'BEN'; it has LIG"),
         ("free0,bound0,a,Q", "no protein chain Q; it has A"),
         ("free0,bound0,a,\nfree1,bound1,A,", "at least 2 groups"),
     ],
 )
 def test_bad_pairs_are_refused(pairs, tmp_path, rows, cause):
-    pairs.write_text(f"free,bound,group,free_chain\n{rows}")
+    pairs.write_text(f"free,bound,group,free_chain,ligand\n{rows}")
     with pytest.raises(InputError, match=cause):
         water.train(pairs, tmp_path / "mine.npz")
