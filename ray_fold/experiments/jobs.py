@@ -1,21 +1,26 @@
-"""Whole runs as jobs, one a core, of which any may fail without stopping the others."""
+"""A whole run as a job, and what a worker makes of it. Workers import this file, so it imports little."""
 
-import contextlib
 import dataclasses
-import signal
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from types import FrameType
+import functools
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ray_fold.algorithms.external import describe_error
-from ray_fold.api.results import Interrupted
-from ray_fold.errors import InputError
+from ray_fold.api.rows import Row, history_rows, run_row
 from ray_fold.islands.host import rehearse
+from ray_fold.islands.mix import code_digests
 from ray_fold.islands.plan import Plan
-from ray_fold.islands.search import Search
+from ray_fold.islands.search import Search, Watcher
 from ray_fold.islands.stopping import Stop
-from ray_fold.runtime import Runtime, WorkerLostError
+from ray_fold.models.problem import Chain, Problem
+from ray_fold.runtime import LocalRuntime
+
+
+class UnfinishedError(Exception):
+    """A job needs more than its allowance."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -25,11 +30,21 @@ class Job:
     stop: Stop
     labels: dict[str, Any]
     """The columns that say whose run it is."""
+    allowance: float = math.inf
+    """The seconds after which it is given up, to be done elsewhere."""
 
-    def search(self) -> Search:
+    @property
+    def runs_users_code(self) -> bool:
+        return bool(code_digests(self.plan.islands)) or not isinstance(self.plan.problem, Chain)
+
+    def search(self, watch: Watcher = lambda search: False) -> Search:
         rehearse(self.plan)
         # A copy, so that the model which it builds is freed with the search.
-        return Search(dataclasses.replace(self.plan), self.stop)
+        search = Search(dataclasses.replace(self.plan), self.stop)
+        search.run(LocalRuntime(), watch, pause_after=self.allowance)
+        if search.reason is None:
+            raise UnfinishedError
+        return search
 
 
 class Failure(NamedTuple):
@@ -37,12 +52,14 @@ class Failure(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class _Guarded:
+class Guarded:
     function: Callable[[Job], Any]
 
     def __call__(self, job: Job) -> Any:
         try:
             return self.function(job)
+        except UnfinishedError:
+            raise
         except Exception as error:
             # A Ctrl-C that arrives inside a kernel comes out wrapped in a SystemError.
             cause: BaseException | None = error
@@ -52,47 +69,55 @@ class _Guarded:
             return Failure(describe_error(error))
 
 
-def carry_out(runtime: Runtime, function: Callable[[Job], Any], jobs: Iterable[Job]) -> Iterator[tuple[Job, Any]]:
-    """Each job with its result or its `Failure`, in the order of finishing."""
-    waiting, guarded = iter(jobs), _Guarded(function)
-    unfinished: dict[str, Job] = {}
-    while True:
-        with _surviving_a_fatal_job():
-            for job, result in runtime.map(guarded, (unfinished.setdefault(job.run_id, job) for job in waiting)):
-                yield unfinished.pop(job.run_id), result
-            return
-        # One of these keeps killing its worker. Run alone, it shows which.
-        while unfinished:
-            job, result = unfinished.popitem()[1], Failure("The run kept killing its worker: a crash, or no memory.")
-            with _surviving_a_fatal_job():
-                [(_, result)] = runtime.map(guarded, [job])
-            yield job, result
+def stored_rows(job: Job) -> dict[str, list[Row]]:
+    """Run a job of an experiment, for its rows in each table."""
+    search = job.search()
+    return history_rows(job.run_id, search) | {"runs": [run_row(job.run_id, search, 1) | job.labels]}
 
 
-@contextlib.contextmanager
-def _surviving_a_fatal_job() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        if not isinstance(error.__cause__, WorkerLostError):
-            raise
+def unsearched(problem: Problem) -> float:
+    """The energy that comes for free: about that of a straight chain, or else the best of a few random points."""
+    if isinstance(problem, Chain):
+        return 0.0
+    model = problem.build()
+    return float(model.score(model.random(16, np.random.default_rng(0))).min())
 
 
-@contextlib.contextmanager
-def interrupting(result: Callable[[], Any]) -> Iterator[None]:
-    """Ctrl-C or SIGTERM abandons the runs under way. Once the block has tidied up, `Interrupted` holds `result()`."""
-    received = signal.SIGINT
+def _share_spent(search: Search) -> float:
+    plan, stop, ledger = search.plan, search.stop, search.ledger
+    work = plan.model.meter.work, stop.epochs and _work_in(plan, stop.epochs)
+    costs = work, (ledger.evaluations, stop.evaluations), (ledger.wall_seconds, stop.seconds)
+    return max((used / allowed for used, allowed in costs if allowed), default=0.0)
 
-    def interrupt(number: int, _: FrameType | None) -> None:
-        nonlocal received
-        received = signal.Signals(number)
-        raise KeyboardInterrupt
 
-    try:
-        with contextlib.ExitStack() as stack:
-            if threading.current_thread() is threading.main_thread():
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    stack.callback(signal.signal, number, signal.signal(number, interrupt) or signal.SIG_DFL)
-            yield
-    except KeyboardInterrupt:
-        raise Interrupted(received, result()) from None
+@functools.lru_cache(maxsize=1)
+def _work_in(plan: Plan, epochs: int) -> int:
+    growing = min(epochs, 1000)
+    return len(plan.islands) * (sum(map(plan.work, range(growing))) + (epochs - growing) * plan.work(growing))
+
+
+def energy_at_budget(job: Job) -> Row:
+    """Run a job of a sweep, and read its energy where the budget ended.
+
+    A search stops only between epochs, and a large batch overdraws its epoch. Taken as it came, the energy would
+    reward both. So it is interpolated between the epochs on either side of the budget.
+    """
+    spent: list[float] = []
+    lowest: list[float] = []
+
+    def note(search: Search) -> bool:
+        ledger = search.ledger
+        if ledger.epochs > len(spent) and ledger.best:
+            spent.append(_share_spent(search))
+            lowest.append(ledger.best.energy)
+        return False
+
+    ledger = job.search(note).ledger
+    start = max(unsearched(job.plan.problem), lowest[0]) if spent[0] > 1 else lowest[0]
+    energy = float(np.interp(1.0, [0.0, *spent], [start, *lowest]))
+    return {
+        "energy": energy,
+        "evaluations": ledger.evaluations,
+        "cpu_seconds": ledger.cpu_seconds,
+        "brief": spent[0] > 1,
+    }

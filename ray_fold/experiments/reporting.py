@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ray_fold.api.options import one_or_many
 from ray_fold.api.outputs import checked_output, numbered_outputs, replacing
 from ray_fold.errors import InputError, unknown
 from ray_fold.inputs.text import PathLike
@@ -35,7 +34,7 @@ def write_report(
     picture = checked_output(plot, FIGURE_SUFFIXES) if plot else None
     if chart not in charts.CHARTS:
         raise unknown("chart", chart, charts.CHARTS)
-    contents = Contents(Store(store), list(one_or_many(only)))
+    contents = Contents(Store(store), [only] if isinstance(only, str) else list(only))
     if (spreadsheet or paper) and not contents.experiments:
         raise InputError("There are only sweeps to report, and the summary table is of runs.")
     written = [_write(page, Page(contents).html())]

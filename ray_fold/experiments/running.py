@@ -11,12 +11,14 @@ from typing import Any
 
 from ray_fold.api.options import Placement, read_toml
 from ray_fold.api.outputs import slug
-from ray_fold.api.rows import Row, budget_of, form_of, history_rows, run_row
+from ray_fold.api.rows import Row, budget_of, form_of
 from ray_fold.api.session import Session
 from ray_fold.errors import InputError
 from ray_fold.experiments.definition import Cell, Experiment, define, require_portable
+from ray_fold.experiments.dispatch import Dispatcher
 from ray_fold.experiments.identity import digest
-from ray_fold.experiments.jobs import Failure, Job, carry_out, interrupting
+from ray_fold.experiments.interruption import interrupting
+from ray_fold.experiments.jobs import Failure, Job, stored_rows
 from ray_fold.experiments.labels import LABEL_COLUMNS, labelled
 from ray_fold.experiments.results import ExperimentResult
 from ray_fold.inputs.text import PathLike
@@ -25,7 +27,6 @@ from ray_fold.islands.mix import format_mix
 from ray_fold.islands.plan import Plan
 from ray_fold.islands.stopping import Stop
 from ray_fold.report.progress import counting
-from ray_fold.runtime import LocalRuntime
 from ray_fold.store.batches import Batches
 
 TABLES = ("trace", "elites", "migrations", "runs")
@@ -83,10 +84,9 @@ class Runner:
             return
         self.batches.discard(self.failed_before.intersection(missing))
         with self.batches:
-            alone = len(missing) == 1 and not (self.session.on_cluster or self.session.placement.workers)
-            runtime = LocalRuntime() if alone else self.session.runtime()
+            dispatcher = Dispatcher(self.session, only_job=len(missing) == 1)
             with counting(display, "runs", total - len(missing), total) as advance:
-                for job, rows in carry_out(runtime, _search, itertools.starmap(self._job, self._missing())):
+                for job, rows in dispatcher.carry_out(stored_rows, itertools.starmap(self._job, self._missing())):
                     self._enter(job, rows)
                     advance(1)
 
@@ -138,9 +138,3 @@ class Runner:
 def _how(plan: Plan, stop: Stop) -> Row:
     islands = format_mix([island.name for island in plan.islands])
     return {"islands": islands, "form": form_of(plan), "budget": budget_of(stop), "target": stop.target}
-
-
-def _search(job: Job) -> dict[str, list[Row]]:
-    search = job.search()
-    search.run(LocalRuntime())
-    return history_rows(job.run_id, search) | {"runs": [run_row(job.run_id, search, 1) | job.labels]}

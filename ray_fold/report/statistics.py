@@ -7,6 +7,8 @@ from scipy import special
 
 CONFIDENCE = 0.95
 RESAMPLES = 2000
+FEWEST_RESAMPLED = 5
+"""Limits from fewer runs would be far too narrow."""
 
 
 def mean_interval(values: np.ndarray, confidence: float = CONFIDENCE) -> tuple[float, float]:
@@ -23,7 +25,7 @@ def expected_cost(costs: np.ndarray, reached: np.ndarray) -> tuple[float | None,
     if not reached.any():
         return None, None, None
     estimate = float(costs.sum() / reached.sum())
-    if len(costs) < 2:
+    if len(costs) < FEWEST_RESAMPLED:
         return estimate, None, None
     random, ratios = np.random.default_rng(0), []
     for count in np.diff([*range(0, RESAMPLES, max(2**20 // len(costs), 1)), RESAMPLES]):

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import signal
 
@@ -6,8 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 import ray_fold
+from ray_fold.api import session
 from ray_fold.cli import main
-from ray_fold.experiments.jobs import Failure, Job, carry_out
+from ray_fold.experiments import dispatch
+from ray_fold.experiments.jobs import Failure, Job
 from ray_fold.runtime import LocalRuntime, WorkerLostError
 from ray_fold.store.store import Store
 from tests.experiments.killing import stalling, started
@@ -169,8 +172,21 @@ def test_a_run_that_always_kills_its_worker_fails_alone():
             except SystemExit:
                 raise WorkerLostError from None
 
-    results = [result for _, result in carry_out(Mortal(), work, [Job(name, None, None, {}) for name in "abc"])]
+    results = [
+        result for _, result in dispatch.on_workers(Mortal(), work, [Job(name, None, None, {}) for name in "abc"])
+    ]
     assert (results[0], type(results[1]), results[2]) == ("a", Failure, "c")
+
+
+@pytest.mark.parametrize(("head_start", "starts"), [(600, 0), (1e-6, 1)])
+def test_ray_starts_only_for_runs_that_outlast_the_head_start(file, tmp_path, monkeypatch, head_start, starts):
+    run_file(file)
+    opened = []
+    monkeypatch.setattr(dispatch, "HEAD_START_SECONDS", head_start)
+    monkeypatch.setattr(session, "usable_cores", lambda: 2)
+    monkeypatch.setattr(session, "open_runtime", lambda *_: contextlib.nullcontext(opened.append(1) or LocalRuntime()))
+    ray_fold.run(file, store=tmp_path / "unasked")
+    assert (len(opened), energies(tmp_path / "unasked")) == (starts, energies(tmp_path / "store"))
 
 
 def test_an_objective_is_told_from_another_of_the_same_name(tmp_path):

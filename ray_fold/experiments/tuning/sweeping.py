@@ -15,7 +15,7 @@ from ray_fold.api.rows import form_of
 from ray_fold.api.runs import named_run_id
 from ray_fold.api.session import Session
 from ray_fold.errors import InputError
-from ray_fold.experiments.jobs import interrupting
+from ray_fold.experiments.interruption import interrupting
 from ray_fold.experiments.results import SweepResult, Validation
 from ray_fold.experiments.tuning.arena import Arena, Heat
 from ray_fold.experiments.tuning.definition import SweepDefinition
@@ -97,7 +97,8 @@ class Sweep:
     def tune(self) -> None:
         tuner, trials, display = self.tuner, self.options.trials, self.session.display
         display.say(f"Sweep {self.definition.name!r}, seed {self.seed}: {tuner.count} of {trials} trials are stored")
-        if tuner.count < trials:
+        if tuner.count < trials and not self.arena.dispatcher.head_start:
+            # Before the clock of the timeout starts.
             self.session.runtime()
         saved = time.monotonic()
         deadline = saved + (self.options.timeout or math.inf)
