@@ -1,8 +1,8 @@
 """PDB and mmCIF files, read by gemmi (the `structure` extra)."""
 
+import functools
 import re
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ray_fold.errors import InputError
@@ -25,9 +25,15 @@ def is_structure(path: PathLike) -> bool:
     return FILE_NAME.fullmatch(Path(path).name) is not None
 
 
-def read_structure(path: PathLike) -> "gemmi.Structure":
-    """A file's structure, named after the file, with its polymers, ligands and waters told apart."""
-    gemmi = _gemmi()
+def read_structure(path: PathLike, extra: str = "structure") -> "gemmi.Structure":
+    """A file's structure, named after the file, with its polymers, ligands and waters told apart.
+
+    Without gemmi, the message names `extra` as the one to install.
+    """
+    try:
+        import gemmi
+    except ImportError as error:
+        raise InputError(f"Reading PDB and mmCIF files needs gemmi: pip install 'ray-fold[{extra}]'") from error
     text = read_text(path)
     is_cif = CIF_BLOCK.search(text) is not None
     # Simulation programs leave chains unnamed and reuse residue numbers: there, only TER tells molecules apart.
@@ -56,30 +62,24 @@ def protein_chains(path: PathLike) -> list[Record]:
     A chain's sequence is the whole one that the file declares (SEQRES), unresolved residues included; where it
     declares none, that of the residues with coordinates. A modified residue counts as its parent, or else as X.
     """
-    gemmi = _gemmi()
     structure = read_structure(path)
     records: list[Record] = []
     for chain in structure[0]:
         polymer = chain.get_polymer()
-        if polymer.check_polymer_type() not in (gemmi.PolymerType.PeptideL, gemmi.PolymerType.PeptideD):
+        if polymer.check_polymer_type().name not in ("PeptideL", "PeptideD"):
             continue
         entity = structure.get_entity_of(polymer)
         residues = (entity and entity.full_sequence) or polymer.extract_sequence()
-        sequence = "".join(_letter(gemmi.Entity.first_mon(residue)) for residue in residues)
+        sequence = "".join(map(_letter, residues))
         records.append(Record(f"{structure.name}_{printable(chain.name) or len(records) + 1}", sequence))
     if not records:
         raise InputError(f"{path} holds no protein chain.")
     return records
 
 
+@functools.cache
 def _letter(residue: str) -> str:
-    known = _gemmi().find_tabulated_residue(residue)
+    import gemmi
+
+    known = gemmi.find_tabulated_residue(gemmi.Entity.first_mon(residue))
     return known.one_letter_code.upper() if known and known.one_letter_code.isalpha() else "X"
-
-
-def _gemmi() -> ModuleType:
-    try:
-        import gemmi
-    except ImportError as error:
-        raise InputError("Reading PDB and mmCIF files needs gemmi: pip install 'ray-fold[structure]'") from error
-    return gemmi

@@ -4,7 +4,7 @@ import functools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -69,18 +69,16 @@ def read_starts(path: PathLike, chains: Sequence[Chain]) -> list[list[GivenFold]
     return starts
 
 
-def _read_entries(path: PathLike) -> list[Entry]:
+def _read_entries(path: PathLike) -> Iterator[Entry]:
+    """One at a time, since an entry takes ten times the memory of its fold."""
     text = read_text(path)
     try:
         if re.search(r"^ *\[? *\{", text, re.MULTILINE):
-            entries = list(_json_entries(text))
+            yield from _json_entries(text)
         else:
-            entries = read_structure_text(text) or _plain_entries(text)
+            yield from read_structure_text(text) or _plain_entries(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    if not entries:
-        raise InputError(f"{path} holds no fold.")
-    return entries
 
 
 def _plain_entries(text: str) -> list[Entry]:
@@ -105,7 +103,7 @@ def _json_entries(text: str) -> Iterator[Entry]:
 
 
 def _folds(
-    path: PathLike, entries: list[Entry], chain_for: Callable[[Entry], Chain], notation: Notation
+    path: PathLike, entries: Iterable[Entry], chain_for: Callable[[Entry], Chain], notation: Notation
 ) -> list[GivenFold]:
     folds = []
     for number, entry in enumerate(entries, start=1):
@@ -114,7 +112,9 @@ def _folds(
             stated = _finite(entry["energy"], "energy").sum().item() if "energy" in entry else None
             folds.append(GivenFold(chain, _coordinates(entry, chain, notation), stated))
         except InputError as error:
-            raise InputError(f"{path}{f', fold {number}' if len(entries) > 1 else ''}: {error}") from error
+            raise InputError(f"{path}, fold {number}: {error}") from error
+    if not folds:
+        raise InputError(f"{path} holds no fold.")
     return folds
 
 

@@ -24,15 +24,19 @@ STATE_CODES = bytes.maketrans("".join(DSSP_STATES).encode(), bytes(DSSP_STATES.v
 TYPED_SEQUENCE = re.compile(r"(?:[A-Za-z\s*]++|\b\d+\b|(?<![a-z\d])-)+")
 
 
+Input = PathLike | Record | list[PathLike | Record]
+
+
 class LabelledChain(NamedTuple):
     sequence: str
     labels: np.ndarray
     """Each residue's index into STATES, or UNLABELLED."""
 
 
-def read_chains(inputs: Iterable[PathLike | Record]) -> Iterator[Record]:
+def read_chains(inputs: Iterable[Input]) -> Iterator[Record]:
     """The checked chains of sequences, FASTA files and structure files. `-` is standard input."""
-    for number, given in enumerate(inputs, start=1):
+    spread = (each for given in inputs for each in (given if isinstance(given, list) else [given]))
+    for number, given in enumerate(spread, start=1):
         for record in _records(given, number):
             yield Record(printable(record.name), _protein(record))
 
@@ -41,7 +45,7 @@ def _records(given: PathLike | Record, number: int) -> Iterable[Record]:
     if isinstance(given, Record):
         return [given]
     if not isinstance(given, str | os.PathLike):
-        raise InputError(f"An input is a sequence or a file, not a {type(given).__name__}. Spread a list with *.")
+        raise InputError(f"An input is a str, a path or a list of these, not a {type(given).__name__}.")
     # Path.exists raises on a sequence that is longer than a file's name may be.
     if not isinstance(given, str) or given == "-" or os.path.exists(given):  # noqa: PTH110
         return protein_chains(given) if is_structure(given) else read_records(given)

@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,14 @@ PEAK_RATE = 0.007
 WARM_UP_STEPS = 30
 
 
+class Fit(NamedTuple):
+    """A network after so many steps, with the optimiser's arrays."""
+
+    steps: int
+    weights: Weights
+    momenta: list[np.ndarray]
+
+
 @dataclass(frozen=True)
 class Fitter:
     """The result depends on the places, the shards and the seed, and not on the runtime."""
@@ -32,17 +40,19 @@ class Fitter:
     def steps(self, epochs: float) -> int:
         return math.ceil(epochs * len(self.places.codes) / (self.shards * BATCH_PIECES * PIECE_PLACES))
 
-    def fit(self, method: str, input_sets: Collection[str], epochs: float, advance: Callable[[int], None]) -> Weights:
-        """Weights after `epochs` passes. `advance` hears of the steps as they are taken."""
+    def rounds(self, method: str, input_sets: Collection[str], epochs: float, begun: Fit | None) -> Iterator[Fit]:
+        """The fit after each round of `epochs` passes, from the start or from where it was `begun`."""
         generator = np.random.default_rng(self.seed)
         counts = np.bincount(self.places.labels, minlength=len(STATES))[: len(STATES)] + 1
         weights = initial_weights(method, counts / counts.sum(), generator)
         left_out = [name for name in INPUT_SETS if name in weights and name not in input_sets]
         weights |= {name: np.zeros_like(weights[name]) for name in left_out}
 
-        momenta: list[np.ndarray] = []
-        supply, rates = batches(self.places, generator), _rates(self.steps(epochs))
-        for start in range(0, len(rates), ROUND_STEPS):
+        done, weights, momenta = begun or Fit(0, weights, [])
+        # The batches that were used are drawn again, so that the next ones are the same.
+        supply = itertools.islice(batches(self.places, generator), done * self.shards, None)
+        rates = _rates(self.steps(epochs))
+        for start in range(done, len(rates), ROUND_STEPS):
             now = rates[start : start + ROUND_STEPS]
             jobs = [
                 (shard, (method, weights, momenta, ["prior", *left_out], list(itertools.islice(supply, len(now))), now))
@@ -52,8 +62,7 @@ class Fitter:
             each_weights, each_momenta = zip(*(results[shard] for shard in range(self.shards)), strict=True)
             weights = {name: _mean([each[name] for each in each_weights]) for name in weights}
             momenta = [_mean(arrays) for arrays in zip(*each_momenta, strict=True)]
-            advance(len(now))
-        return weights
+            yield Fit(start + len(now), weights, momenta)
 
 
 def _mean(arrays: Sequence[np.ndarray]) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from ray_fold.errors import InputError
 from ray_fold.inputs.residues import Record
 from ray_fold.inputs.text import PathLike
-from ray_fold.secondary.chains import read_chains
+from ray_fold.secondary.chains import Input, read_chains
 from ray_fold.secondary.formats import as_text
 from ray_fold.secondary.model import Model, checked_method
 from ray_fold.secondary.residues import encode, spell
@@ -61,9 +61,7 @@ class Predictions(list[Prediction]):
         return "".join(each._repr_html_() for each in self[:MOST_SHOWN]) + rest
 
 
-def predict(
-    *inputs: PathLike | Record, method: str = "bayes", weights: PathLike | None = None, steps: bool = False
-) -> Predictions:
+def predict(*inputs: Input, method: str = "bayes", weights: PathLike | None = None, steps: bool = False) -> Predictions:
     """Predict every chain of some sequences, FASTA files or structure files.
 
     `method` is `bayes`, `mlp` or `chou-fasman`. `weights` is a file from `train`; left out, the shipped one.
@@ -72,7 +70,7 @@ def predict(
 
 
 def predict_each(
-    *inputs: PathLike | Record, method: str = "bayes", weights: PathLike | None = None, steps: bool = False
+    *inputs: Input, method: str = "bayes", weights: PathLike | None = None, steps: bool = False
 ) -> Iterator[Prediction]:
     """As `predict`, but one chain after another, for more chains than memory holds predictions of."""
     method = checked_method(method)

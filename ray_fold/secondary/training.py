@@ -1,6 +1,5 @@
 """Training: choose the input sets on a validation table, fit every method, and calibrate it."""
 
-import functools
 import html
 import importlib.util
 import os
@@ -27,6 +26,7 @@ from ray_fold.runtime import joins_cluster, open_runtime, usable_cores
 from ray_fold.secondary import chou_fasman, metrics
 from ray_fold.secondary.batches import lay_out
 from ray_fold.secondary.chains import UNLABELLED, LabelledChain, read_labelled
+from ray_fold.secondary.checkpoint import Checkpoint
 from ray_fold.secondary.evaluation import Evaluations, score
 from ray_fold.secondary.fitting import Fitter
 from ray_fold.secondary.inference import log_posteriors
@@ -61,6 +61,11 @@ class Options(Placement):
     shards: int = Field(2, ge=1, le=64)
     seed: Seed = 0
     progress: bool | None = None
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        """A single choice needs no trial."""
+        return self.inputs if len(self.inputs) > 1 else ()
 
     @property
     def useful_workers(self) -> int:
@@ -105,6 +110,7 @@ def train(table: PathLike, *, validation: PathLike, out: PathLike, **given: Any)
     Each of `inputs` is tried for `trial_epochs`, and the one with the least log loss on `validation` is fitted for
     `epochs`. The trials go to the table `input_sets` of `store`. Each fit has `shards` parts that `workers`, or a
     cluster at `address`, run at once. The weights depend on the shards and the `seed`, but not on the workers.
+    The same call carries an interrupted training on.
     """
     start, options = time.perf_counter(), validated(Options, given)
     run_id, display = f"secondary-{new_run_id()}", Display(options.progress)
@@ -113,25 +119,26 @@ def train(table: PathLike, *, validation: PathLike, out: PathLike, **given: Any)
     held_out = read_labelled(validation)
     chains = _without(read_labelled(table), held_out, table)
     store = Store(options.store)
+    if options.candidates:
+        store.check_writable("input_sets")
+    places = lay_out(chains, np.random.default_rng(options.seed))
     with (
+        Checkpoint(Path(f"{os.fspath(out)}.unfinished"), places, options.shards, options.seed) as checkpoint,
         replacing(out, [table, validation]) as file,
         open_runtime(options.useful_workers, options.address, display.say) as runtime,
         Progress(console=display.console, transient=True, disable=not display.animated) as bar,
     ):
-        fitter = Fitter(runtime, lay_out(chains, np.random.default_rng(options.seed)), options.shards, options.seed)
-        course = _Course(fitter, held_out, options, bar)
-        trials, chosen = [], options.inputs[0]
-        if course.candidates:
-            store.check_writable("input_sets")
-            trials = [course.trial(choice) for choice in course.candidates]
-            chosen = min(trials, key=lambda trial: trial.log_loss).inputs
-            shared: dict[str, Any] = {"run_id": run_id, "table": os.fspath(table), "validation": os.fspath(validation)}
-            shared |= {"epochs": options.trial_epochs, "shards": options.shards, "seed": options.seed}
-            store.write(
-                "input_sets", run_id, [asdict(each) | shared | {"chosen": each.inputs == chosen} for each in trials]
-            )
+        course = _Course(Fitter(runtime, places, options.shards, options.seed), checkpoint, held_out, options, bar)
+        trials = [course.trial(choice) for choice in options.candidates]
+        chosen = min(trials, key=lambda trial: trial.log_loss).inputs if trials else options.inputs[0]
         model = course.model(chosen)
         model.save(file)
+    if trials:
+        shared: dict[str, Any] = {"run_id": run_id, "table": os.fspath(table), "validation": os.fspath(validation)}
+        shared |= {"epochs": options.trial_epochs, "shards": options.shards, "seed": options.seed}
+        store.write(
+            "input_sets", run_id, [asdict(each) | shared | {"chosen": each.inputs == chosen} for each in trials]
+        )
     scores = Evaluations(score(model, method, held_out) for method in METHODS)
     return Training(run_id, Path(out), chosen, trials, scores, time.perf_counter() - start)
 
@@ -148,14 +155,15 @@ def _without(chains: list[LabelledChain], held_out: list[LabelledChain], table: 
 class _Course:
     """The fits of one training, each calibrated on the held-out chains, under one count of progress."""
 
-    def __init__(self, fitter: Fitter, held_out: list[LabelledChain], options: Options, bar: Progress) -> None:
-        self.fitter, self.held_out, self.options, self.bar = fitter, held_out, options, bar
+    def __init__(
+        self, fitter: Fitter, checkpoint: Checkpoint, held_out: list[LabelledChain], options: Options, bar: Progress
+    ) -> None:
+        self.fitter, self.checkpoint, self.held_out, self.options = fitter, checkpoint, held_out, options
         self.codes = [encode(chain.sequence) for chain in held_out]
         self.labels = np.concatenate([chain.labels for chain in held_out])
-        self.candidates = options.inputs if len(options.inputs) > 1 else ()
         self.plain_epochs = min(options.epochs, MOST_PLAIN_EPOCHS)
-        fits = [options.trial_epochs] * len(self.candidates) + [options.epochs, self.plain_epochs]
-        self.task = bar.add_task("", total=sum(map(fitter.steps, fits)))
+        fits = [options.trial_epochs] * len(options.candidates) + [options.epochs, self.plain_epochs]
+        self.bar, self.task = bar, bar.add_task("", total=sum(map(fitter.steps, fits)))
 
     def trial(self, choice: str) -> Trial:
         start = time.perf_counter()
@@ -171,10 +179,16 @@ class _Course:
         return Model({"bayes": bayes, "mlp": mlp, "chou-fasman": {"outcomes": outcomes}})
 
     def _network(self, label: str, method: str, choice: str, epochs: float) -> Weights:
+        name, before = f"{method} {choice} {self.fitter.steps(epochs)}", self.bar.tasks[self.task].completed
+        begun = self.checkpoint.fits.get(name)
         # A log file cannot hold a moving bar, so each fit gets a line too.
-        self.bar.console.print(f"{self.bar.tasks[self.task].percentage:3.0f}%  {label}")
-        self.bar.update(self.task, description=label)
-        weights = self.fitter.fit(method, choice.split("+"), epochs, functools.partial(self.bar.advance, self.task))
+        resumed = f", from step {begun.steps:,}" if begun else ""
+        self.bar.console.print(f"{self.bar.tasks[self.task].percentage:3.0f}%  {label}{resumed}")
+        for fit in self.fitter.rounds(method, choice.split("+"), epochs, begun):
+            self.checkpoint.keep(name, fit)
+            self.bar.update(self.task, description=label, completed=before + fit.steps)
+        steps, weights, _ = self.checkpoint.fits[name]
+        self.bar.update(self.task, completed=before + steps)
         posteriors = log_posteriors(method, weights, self.codes).astype(float)
         best = minimize_scalar(lambda heat: metrics.log_loss(self.labels, tempered(posteriors, heat)), bounds=(0.5, 10))
         return weights | {"temperature": np.array(best.x, dtype=np.float32)}

@@ -64,7 +64,7 @@ class Crystal:
 
 def read_crystal(path: PathLike) -> Crystal:
     """A structure that has waters."""
-    structure = read_structure(path)
+    structure = read_structure(path, extra="water")
     if (count := structure[0].count_atom_sites()) > MOST_ATOMS:
         raise InputError(f"{path} has {count:,} atoms, and the most is {MOST_ATOMS:,}.")
     del structure[1:]

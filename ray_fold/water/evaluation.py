@@ -38,6 +38,7 @@ def evaluate(pairs: PathLike, **options: Any) -> Scores:
     chosen, examples = validated(EvaluationOptions, options), read_pairs(pairs)
     count, display = min(chosen.folds, count_families(examples, 3, pairs)), Display(chosen.progress)
     folds, answers = deal(examples.family, count), {}
+    display.say(f"Training on {len(folds):,} waters {count} times, each without one fold of families.")
     with open_runtime(chosen.workers, chosen.address, display.say) as runtime:
         for fold, answer in runtime.map(functools.partial(hold_out, examples, folds, chosen), range(count)):
             answers[fold] = answer

@@ -1,8 +1,6 @@
 """A table of waters, and the files that it is saved as."""
 
-import csv
 import dataclasses
-import io
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -48,13 +46,9 @@ class Waters:
             stream.write(text.encode())
 
     def _as_csv(self) -> str:
-        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-        writer.writerow(self.columns)
-        for row in self:
-            # A spreadsheet would take such a chain's name for a formula.
-            row["chain"] = "'" * row["chain"].startswith(("=", "+", "-", "@")) + row["chain"]
-            writer.writerow(row.values())
-        return text.getvalue()
+        from ray_fold.report.exports import as_csv
+
+        return as_csv(list(self)) if len(self) else ",".join(self.columns) + "\r\n"
 
     def _as_structure(self, suffix: str) -> str:
         """A water without a probability gets −1, and every other atom 0."""

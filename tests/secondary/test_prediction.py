@@ -95,7 +95,7 @@ def test_extreme_chains_get_probabilities(method):
 
 
 def test_spellings_of_one_chain_agree():
-    plain, *others = predict("MKCLVKEEAL", " 1 mkclv keeal*", Record("rare", "MOULVKEEAL"))
+    plain, *others = predict("MKCLVKEEAL", [" 1 mkclv keeal*", "MKC--LVKEEAL"], Record("rare", "MOULVKEEAL"))
     assert all(np.allclose(plain.probabilities, other.probabilities, atol=1e-5) for other in others)
 
 

@@ -1,6 +1,7 @@
 """JAX runs in processes of its own here, because a process with its threads cannot safely fork."""
 
 import importlib.util
+import itertools
 import json
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ray_fold.errors import InputError
-from ray_fold.secondary import evaluate, train
+from ray_fold.secondary import evaluate, fitting, train
 from ray_fold.secondary.model import Model
 
 needs_jax = pytest.mark.skipif(importlib.util.find_spec("optax") is None, reason="needs the `secondary` extra")
@@ -62,12 +63,43 @@ from ray_fold.secondary.fitting import Fitter
 places = lay_out(read_labelled("train.csv"), np.random.default_rng(0))
 for workers in (2, 1):
     with open_runtime(workers) as runtime:
-        np.savez(f"{workers}.npz", **Fitter(runtime, places, 2, 0).fit("mlp", ["identity"], 5, lambda steps: None))
+        *_, last = Fitter(runtime, places, 2, 0).rounds("mlp", ["identity"], 5, None)
+        np.savez(f"{workers}.npz", **last.weights)
 """
     python(tables, "-c", script)
     with np.load(tables / "1.npz") as alone, np.load(tables / "2.npz") as shared:
         assert alone["window.bias"].any()
         assert all(np.array_equal(alone[name], shared[name]) for name in alone)
+
+
+@needs_jax
+def test_an_interrupted_training_carries_on_to_the_same_weights(tables, monkeypatch):
+    calls = itertools.count()
+
+    def descend(job):
+        """In place of JAX: a step that depends on all that a real one does."""
+        if next(calls) == 16:
+            raise KeyboardInterrupt
+        _, weights, momenta, _, batches, rates = job[1]
+        push = np.float32(batches[-1].codes.mean() * sum(rates) / 99 + sum(momenta) / 2)
+        return {name: array + push / 99 for name, array in weights.items()}, [np.array(push)]
+
+    def run(out, **options):
+        options |= {"inputs": ["identity", "properties"], "epochs": 12, "trial_epochs": 6, "workers": 1}
+        train("train.csv", validation="validation.csv", out=out, **options)
+
+    monkeypatch.chdir(tables)
+    monkeypatch.setattr(fitting, "_descend", descend)
+    with pytest.raises(KeyboardInterrupt):
+        run("resumed.npz")
+    with pytest.raises(InputError, match="another table, seed or shards"):
+        run("resumed.npz", seed=1)
+    run("resumed.npz")
+    so_far = next(calls)
+    run("whole.npz")
+    assert next(calls) - so_far == so_far
+    assert [file.name for file in sorted(tables.glob("*.npz*"))] == ["resumed.npz", "whole.npz"]
+    np.testing.assert_equal(Model.load("resumed.npz").arrays, Model.load("whole.npz").arrays)
 
 
 @needs_jax

@@ -96,7 +96,7 @@ def test_a_chain_name_stays_text(bound, tmp_path):
 
 def test_without_gemmi_it_says_what_to_install(bound, monkeypatch):
     monkeypatch.setitem(sys.modules, "gemmi", None)
-    with pytest.raises(InputError, match="pip install"):
+    with pytest.raises(InputError, match=r"ray-fold\[water\]"):
         water.predict(bound)
 
 

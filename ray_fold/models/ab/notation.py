@@ -1,5 +1,7 @@
 """AB folds written as angles."""
 
+import itertools
+
 import numpy as np
 
 from ray_fold.models.ab.definition import Variant
@@ -20,8 +22,13 @@ def coordinates_from_angles(variant: Variant, angles: np.ndarray, residues: int)
         later = np.stack([np.cos(bends) * np.cos(torsions), np.sin(bends) * np.cos(torsions), np.sin(torsions)], axis=1)
         bonds = [np.array([0.0, 1, 0]), *later]
     else:
-        bonds, normal = [np.array([1.0, 0, 0])], np.array([0.0, 0, 1])
-        for bend, torsion in zip(bends, torsions, strict=True):
-            normal = normal * np.cos(torsion) + np.cross(bonds[-1], normal) * np.sin(torsion)
-            bonds.append(bonds[-1] * np.cos(bend) + np.cross(normal, bonds[-1]) * np.sin(bend))
+        frames = itertools.accumulate(_turns(bends, torsions), lambda frame, turn: turn @ frame, initial=np.eye(3))
+        bonds = [frame[0] for frame in frames]
     return np.cumsum([np.zeros(3), *bonds], axis=0)[:, : variant.dimensions]
+
+
+def _turns(bends: np.ndarray, torsions: np.ndarray) -> np.ndarray:
+    """Matrices that twist a frame of rows (bond, side, normal) about its bond, and then bend it about its normal."""
+    (along, across), (flat, tilt) = ((np.cos(angles), np.sin(angles)) for angles in (bends, torsions))
+    rows = [[along, across * flat, across * tilt], [-across, along * flat, along * tilt], [0 * flat, -tilt, flat]]
+    return np.moveaxis(np.array(rows), 2, 0)
