@@ -13,7 +13,7 @@ PROTEINS = {
 
 
 def write(folder):
-    (folder / "proteins.fasta").write_text("".join(f">{name}\n{chain}\n" for name, chain in PROTEINS.items()))
+    (folder / "proteome.fasta").write_text("".join(f">{name}\n{chain}\n" for name, chain in PROTEINS.items()))
     rows = [f"{chain},{('HHHHHHCCEEEECC' * 6)[: len(chain)]}\n" for chain in PROTEINS.values()]
     (folder / "labelled.csv").write_text("sequence,dssp3\n" + "".join(rows))
 

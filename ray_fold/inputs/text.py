@@ -10,6 +10,12 @@ from ray_fold.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def names_file(source: PathLike) -> bool:
+    """Whether an input that may be a sequence is a file, a pipe or standard input."""
+    # Unlike pathlib's, this test takes a string that is too long for a file name.
+    return source == "-" or os.path.exists(source)  # noqa: PTH110
+
+
 def read_text(path: PathLike) -> str:
     return "".join(read_lines(path))
 

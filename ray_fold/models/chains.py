@@ -13,7 +13,7 @@ from ray_fold.inputs.records import pasted_records, read_records
 from ray_fold.inputs.residues import Record, letters, refuse_nucleotides
 from ray_fold.inputs.run_lengths import expand
 from ray_fold.inputs.structures import is_structure, protein_chains
-from ray_fold.inputs.text import PathLike
+from ray_fold.inputs.text import PathLike, names_file
 from ray_fold.models import catalogue
 from ray_fold.models.problem import Chain, family_of, model_name
 
@@ -30,9 +30,7 @@ HYDROPHOBIC = {
 def read_chains(source: PathLike, model: str | None = None, alphabet: Alphabet = "auto") -> list[Chain]:
     """A benchmark's name comes before a file of that name, unless it is a `Path`. `-` is standard input."""
     model, text = model and model_name(model), os.fspath(source)
-    # Unlike pathlib's, this test takes a string that is too long for a file name.
-    is_file = text == "-" or os.path.exists(text)  # noqa: PTH110
-    if is_file and (isinstance(source, Path) or not catalogue.named(text)):
+    if names_file(text) and (isinstance(source, Path) or not catalogue.named(text)):
         if is_structure(text):
             return [chain_of(record, model, "protein") for record in protein_chains(text)]
         return [chain_of(record, model, alphabet) for record in read_records(text)]

@@ -13,7 +13,7 @@ from ray_fold.inputs.records import pasted_records, read_records
 from ray_fold.inputs.residues import Record, letters, refuse_nucleotides
 from ray_fold.inputs.structures import is_structure, protein_chains
 from ray_fold.inputs.tables import read_table
-from ray_fold.inputs.text import PathLike
+from ray_fold.inputs.text import PathLike, names_file
 from ray_fold.secondary.residues import STATES
 
 MOST_RESIDUES = 100_000
@@ -33,7 +33,7 @@ class LabelledChain(NamedTuple):
     """Each residue's index into STATES, or UNLABELLED."""
 
 
-def read_chains(inputs: Iterable[Input]) -> Iterator[Record]:
+def read_proteins(inputs: Iterable[Input]) -> Iterator[Record]:
     """The checked chains of sequences, FASTA files and structure files. `-` is standard input."""
     spread = (each for given in inputs for each in (given if isinstance(given, list) else [given]))
     for number, given in enumerate(spread, start=1):
@@ -46,8 +46,7 @@ def _records(given: PathLike | Record, number: int) -> Iterable[Record]:
         return [given]
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"An input is a str, a path or a list of these, not a {type(given).__name__}.")
-    # Path.exists raises on a sequence that is longer than a file's name may be.
-    if not isinstance(given, str) or given == "-" or os.path.exists(given):  # noqa: PTH110
+    if not isinstance(given, str) or names_file(given):
         return protein_chains(given) if is_structure(given) else read_records(given)
     if records := pasted_records(given):
         return records

@@ -10,7 +10,7 @@ import numpy as np
 from ray_fold.errors import InputError
 from ray_fold.inputs.residues import Record
 from ray_fold.inputs.text import PathLike
-from ray_fold.secondary.chains import Input, read_chains
+from ray_fold.secondary.chains import Input, read_proteins
 from ray_fold.secondary.formats import as_text
 from ray_fold.secondary.model import Model, checked_method
 from ray_fold.secondary.residues import encode, spell
@@ -77,7 +77,7 @@ def predict_each(
     if steps and method != "bayes":
         raise InputError(f"Only the method bayes has steps to show; {method} decides at once.")
     model = Model.load(weights)
-    for group in _groups(read_chains(inputs)):
+    for group in _groups(read_proteins(inputs)):
         chains = [encode(record.text) for record in group]
         states, probabilities = model.apply(method, chains)
         structure, confidence, start = spell(states), probabilities[np.arange(len(states)), states], 0

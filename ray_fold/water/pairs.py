@@ -1,7 +1,6 @@
 """Labelled waters, from pairs of structures of one protein without and with a ligand."""
 
 import dataclasses
-import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ from ray_fold.errors import InputError
 from ray_fold.inputs.names import quoted
 from ray_fold.inputs.structures import FILE_NAME
 from ray_fold.inputs.tables import read_table
-from ray_fold.inputs.text import PathLike
+from ray_fold.inputs.text import PathLike, names_file
 from ray_fold.water.atoms import LIGAND, POLYMER, WATER, Atoms, Crystal, read_crystal
 from ray_fold.water.contacts import within
 from ray_fold.water.descriptors import SHELL, describe
@@ -76,8 +75,7 @@ def _pairs(path: PathLike) -> list[tuple[list[Path], str, dict[str, str]]]:
 
 
 def _find(name: str, folder: Path, beside: dict[str, Path]) -> Path:
-    # Unlike pathlib's, this test takes a string that is too long for a file name.
-    if os.path.isfile(file := folder / name.replace("\\", "/")):  # noqa: PTH113
+    if names_file(file := folder / name.replace("\\", "/")) and file.is_file():
         return file
     if found := beside.get(name.lower()) or beside.get(f"pdb{name.lower()}"):
         return found

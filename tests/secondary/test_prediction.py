@@ -3,10 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ray_fold.errors import InputError
 from ray_fold.inputs.residues import Record
 from ray_fold.secondary import evaluate, predict
+from ray_fold.secondary.chains import read_labelled
 from ray_fold.secondary.inference import MOST_ROUNDS, TOLERANCE
 from ray_fold.secondary.model import METHODS, SHIPPED, Model
 from ray_fold.secondary.networks import STRIDES, WIDENING_STEPS
@@ -100,7 +103,7 @@ def test_spellings_of_one_chain_agree():
 
 
 @pytest.mark.parametrize(
-    ("given", "options", "message"),
+    ("source", "options", "message"),
     [
         ("ACGTTGCAACGTAGCTAGCT", {}, "DNA"),
         ("proteins.fasta", {}, "neither a file nor a sequence"),
@@ -114,9 +117,9 @@ def test_spellings_of_one_chain_agree():
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_bad_input_is_refused(given, options, message):
+def test_bad_input_is_refused(source, options, message):
     with pytest.raises(InputError, match=message):
-        predict(given, **options)
+        predict(source, **options)
 
 
 @pytest.mark.parametrize("prior", [np.zeros(4), np.full(3, np.nan), np.array([{}, {}, {}])])
@@ -131,6 +134,18 @@ def test_evaluation_counts_labelled_residues_only(tmp_path):
     (tmp_path / "table.csv").write_text("sequence,dssp3,mask\nEAEMAE,hgiETS,111100\nVIYVT,EBEC-,\n")
     [scores] = evaluate(tmp_path / "table.csv", methods="chou-fasman")
     assert (scores.chains, scores.residues, scores.q3) == (2, 9, 6 / 9)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=30)
+@given(st.lists(st.tuples(st.sampled_from("MkX"), st.sampled_from("HGIEBCTS-~hec"), st.sampled_from("01"))))
+def test_labels_follow_the_usual_reduction_of_dssp(tmp_path_factory, residues):
+    residues = [*residues, ("W", "H", "1")]
+    row = ",".join(map("".join, zip(*residues, strict=True)))
+    (path := tmp_path_factory.getbasetemp() / "labels.csv").write_text(f"sequence,dssp3,mask\n{row}\n")
+    expected = [
+        3 if kept == "0" else 0 if label in "HGIh" else 1 if label in "EBe" else 2 for _, label, kept in residues
+    ]
+    assert read_labelled(path)[0].labels.tolist() == expected
 
 
 @pytest.mark.parametrize(

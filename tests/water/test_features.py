@@ -6,8 +6,11 @@ from pathlib import Path
 import gemmi
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ray_fold import InputError, water
+from ray_fold.water.atoms import read_crystal
 from ray_fold.water.descriptors import CLASSIC
 from ray_fold.water.pairs import read_pairs
 from tests.water.structures import crystal, line
@@ -36,6 +39,28 @@ def test_the_eight_features_of_a_site_worked_out_by_hand(tmp_path):
     first, second = features(tmp_path, "\n".join(lines))
     assert [first[name] for name in CLASSIC] == [15, 3, 1.306, 2, 1, 0.75, 20, 60]
     assert (first["first_shell"], second["first_shell"], second["ABVAL"], first["lattice_4"]) == (True, False, 0, None)
+
+
+SITES = st.lists(st.tuples(st.sampled_from(["N", "CA", "H", "D1", "OG"]), st.sampled_from([" ", "AB"])), min_size=1)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=30)
+@given(st.lists(st.tuples(SITES.map(dict), st.booleans()), min_size=1, max_size=4))
+def test_the_atoms_are_those_that_gemmi_keeps_of_the_first_conformation(tmp_path_factory, residues):
+    sites = []
+    for number, (atoms, mixed) in enumerate(residues, start=61):
+        for name, altlocs in atoms.items():
+            sites += [(name, "SER", number, altloc) for altloc in ("A" if mixed else altlocs)]
+        sites += [(name, "THR", number, "B") for name in atoms if mixed]
+    lines = [
+        line(name, residue, "A", number, (place, 40, 4), 20, altloc=altloc)
+        for place, (name, residue, number, altloc) in enumerate(sites)
+    ]
+    (path := tmp_path_factory.getbasetemp() / "any.pdb").write_text(crystal(0).replace("TER", "\n".join(lines)))
+    structure = gemmi.read_structure(str(path))
+    structure.remove_alternative_conformations()
+    structure.remove_hydrogens()
+    assert read_crystal(path).atoms.position.tolist() == [each.atom.pos.tolist() for each in structure[0].all()]
 
 
 def test_crystal_contacts_are_those_of_the_expanded_lattice(tmp_path):
