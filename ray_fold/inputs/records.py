@@ -83,7 +83,9 @@ def _fasta_records(lines: Iterable[str]) -> Iterator[Record]:
 def _formatted_records(path: PathLike, form: str, lines: Iterable[str]) -> list[Record]:
     from Bio import SeqIO
 
-    text = "".join(lines)
+    # Biopython's Clustal parser would wait for ever for the line after a lone heading.
+    if "\n" not in (text := "".join(lines)).strip():
+        raise InputError(f"{path} holds no sequence.")
     try:
         with warnings.catch_warnings(action="ignore"):
             entries = SeqIO.parse(io.StringIO(text), form)

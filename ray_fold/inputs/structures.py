@@ -18,6 +18,7 @@ CIF_BLOCK = re.compile(r"^ *data_", re.MULTILINE | re.IGNORECASE)
 UNNAMED_CHAIN = re.compile(r"^ATOM.{17} ", re.MULTILINE)
 # Until 1996, columns 73-80 held the entry's id and a line number; now they hold the element and its charge.
 NUMBERED_ATOM = re.compile(r"^ATOM.{68}\w{4}[ \d]{3}\d *$", re.MULTILINE)
+ODD_ATOM = re.compile(r"^(?:ATOM|HETATM)[ -~\t]*([^ -~\t\n])", re.MULTILINE)
 
 
 def is_structure(path: PathLike) -> bool:
@@ -42,6 +43,7 @@ def read_structure(path: PathLike, extra: str = "structure") -> "gemmi.Structure
         if is_cif:
             structure = gemmi.make_structure_from_block(gemmi.cif.read_string(text)[0])
         else:
+            require_plain_atoms(text)
             width = 72 if NUMBERED_ATOM.search(text) else 0
             structure = gemmi.read_pdb_string(text, max_line_length=width, split_chain_on_ter=unnamed)
     except (RuntimeError, ValueError, IndexError) as error:
@@ -54,6 +56,13 @@ def read_structure(path: PathLike, extra: str = "structure") -> "gemmi.Structure
     file_name = FILE_NAME.fullmatch(Path(path).name)
     structure.name = printable(file_name["stem"] if file_name else Path(path).stem)
     return structure
+
+
+def require_plain_atoms(text: str) -> None:
+    """A PDB file is read by columns, which a character such as a no-break space shifts or spoils."""
+    if not text.isascii() and (odd := ODD_ATOM.search(text)):
+        line = text.count("\n", 0, odd.start()) + 1
+        raise InputError(f"Line {line} has the character {odd[1]!r}, where only plain ASCII may stand.")
 
 
 def protein_chains(path: PathLike) -> list[Record]:

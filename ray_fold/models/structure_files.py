@@ -11,6 +11,7 @@ import numpy as np
 
 from ray_fold.errors import InputError
 from ray_fold.inputs.names import quoted
+from ray_fold.inputs.structures import require_plain_atoms
 from ray_fold.models.problem import Chain
 
 BOND_ANGSTROMS = 3.8
@@ -82,6 +83,7 @@ def _pdb_models(text: str) -> list[dict[str, Any]]:
     from Bio.PDB.PDBExceptions import PDBConstructionException
     from Bio.PDB.PDBParser import PDBParser
 
+    require_plain_atoms(text)
     entries = []
     # The parser stops at END, so each of several joined files is read alone.
     for part in re.split(r"^END *$", text, flags=re.MULTILINE):

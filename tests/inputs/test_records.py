@@ -104,6 +104,7 @@ def test_names_hold_nothing_that_a_terminal_obeys(read):
         (">a\nMKVL*AAG*\n", "position 5, which ends a chain"),
         ("1ubq\n", "neither a residue"),
         ("ATOM      1  CA  GLY A   1\n", "looks like a structure"),
+        ("CLUSTAL W (1.83) multiple sequence alignment\n\n", "no sequence"),
         (">P1;CRAB\nA title\nMKVL\n", "pir format"),
         (">protéine\nMKVL\n".encode("cp1252"), "Save it as UTF-8"),
         (gzip.compress(UBIQUITIN.encode())[:20] + b"x" * 90, "Cannot read"),

@@ -56,11 +56,12 @@ def test_unnamed_chains_end_at_ter(tmp_path):
         ("", "no atoms"),
         (">a\nMKV\n", "no atoms"),
         ("data_x\nloop_\n'", "Cannot read"),
+        (atoms("MET LYS").replace(" LYS", "\xa0LYS"), "Line 2 has the character"),
         (atoms("DA DC DG"), "no protein"),
     ],
 )
 def test_other_files_are_refused(tmp_path, text, message):
-    (tmp_path / "other.pdb").write_text(text)
+    (tmp_path / "other.pdb").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=message):
         protein_chains(tmp_path / "other.pdb")
 
