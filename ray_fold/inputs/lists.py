@@ -48,7 +48,8 @@ def _pasted(path: PathLike, lines: list[str]) -> str:
         first, residues, last = NUMBERED.fullmatch(line).groups()  # type: ignore[union-attr]
         if OPENING.match(line) or not (first or last or opened or parts):
             raise InputError(f"{path} has {quoted(line)}, which does not belong with the numbered lines. {ADVICE}")
-        _require_one_sequence(path, re.sub(r"\s\d+(?=\s)", "", residues).strip())
+        if not first:
+            _require_one_sequence(path, re.sub(r"\s\d+(?=\s)", "", residues).strip())
         after = before + sum(map(str.isalpha, residues))
         offsets |= {int(number[-10:]) - place for number, place in ((first, before + 1), (last, after)) if number}
         if len(lines) > 1 and (len(offsets) > 1 or after == before):
