@@ -31,7 +31,7 @@ def measure(quick: bool) -> list[dict]:
 
     with tempfile.TemporaryDirectory() as folder, Session(Placement(workers=2, store=folder), False) as session:
         run = Run("endurance", search, session.store)
-        session.carry_out(search, save)
+        session.carry_out(run, save)
     ledger, (wall, cpu) = search.ledger, map(sum, zip(*saving, strict=True))
     return [
         *(

@@ -2,6 +2,7 @@ import json
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -103,6 +104,18 @@ def test_a_start_is_never_lost(tmp_path):
     assert result["energy"] == pytest.approx(good["energy"], abs=1e-5)
 
 
+def test_no_output_overwrites_an_input(tmp_path):
+    folded("fold fib13 --epochs 1 --export mine.xyz --topology RING")
+    before = (tmp_path / "mine.xyz").read_text()
+    assert "is an input" in command("fold fib13 --start mine.xyz --export ./mine.xyz", status=2).stderr
+    assert (tmp_path / "mine.xyz").read_text() == before
+
+
+def test_a_line_that_is_not_toml_is_shown_with_what_an_editor_hides(tmp_path):
+    (tmp_path / "tuned.toml").write_text("topology = “ring”\n", encoding="utf-8")
+    assert r"\u201cring" in command("fold fib13 --params tuned.toml", status=2).stderr
+
+
 def test_parameters_come_from_a_file_and_the_command_line_wins(tmp_path):
     (tmp_path / "tuned.toml").write_bytes(b"\xef\xbb\xbfislands = 'aco-afsa:2'\r\n[aco]\r\nrho = 0.5\r\nalpha = 2\r\n")
     folded("fold fib13 --epochs 1 --params tuned.toml --set aco.alpha=3")
@@ -116,6 +129,7 @@ def test_parameters_come_from_a_file_and_the_command_line_wins(tmp_path):
         ("--model ab4d", "Did you mean 'ab3d'"),
         ("--algorithm acoo", "Did you mean 'aco'"),
         ("--algorithm hmcaco", "These do: aco, afsa"),
+        ("--algorithm mine.py", "mine.py:MyAlgorithm"),
         ("--islands aco:0", "aco:2,afsa:2"),
         ("--islands aco --algorithm ga", "not both"),
         ("--set aco.rh=1", "Did you mean 'aco.rho'"),
@@ -165,6 +179,23 @@ def test_list_shows_models_parameters_and_benchmarks():
     assert [sum(each["kind"] == kind for each in records) for kind in ("model", "benchmark")] == [8, 113]
     assert next(each for each in records if each["name"] == "hmcaco")["models"] == ["hp3d"]
     assert all(text in command("list").stdout for text in ("hp-triangular", "persistence", "harvard-10"))
+
+
+def test_list_shows_what_is_named_and_a_users_own_algorithm():
+    own = Path(__file__).parents[1] / "examples/differential_evolution.py"
+    ours, theirs = map(json.loads, command(f"list algorithms ACO {own}:DE --json").stdout.splitlines())
+    assert (ours["name"], theirs["name"]) == ("aco", "de")
+    assert {"weight", "size"} <= {each["name"] for each in theirs["parameters"]}
+
+
+def test_progress_in_a_notebook_is_one_line_that_is_rewritten(monkeypatch, capsys, recwarn):
+    monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
+    monkeypatch.setattr("ray_fold.report.live.REFRESH_SECONDS", 0)
+    ray_fold.fold("fib13", epochs=5, workers=1)
+    _, progress = capsys.readouterr().err.split("\n")[-2:]
+    assert "\rbest " in progress
+    assert "\x1b" not in progress
+    assert not recwarn
 
 
 def test_help_loads_nothing_heavy():

@@ -68,6 +68,19 @@ def test_a_run_that_is_too_short_says_so_and_is_stored_and_drawn(tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("source", ["HPHPPHHPHPPH", "AABA"])
+def test_a_named_run_goes_on_as_if_it_had_not_stopped(thermo, tmp_path, source):
+    whole = thermo(source, epochs=48)
+    thermo(source, epochs=44, name="long")
+    resumed = thermo(source, epochs=48, name="long", seed=None)
+    assert (resumed.heat_capacity, resumed.evaluations) == (whole.heat_capacity, whole.evaluations)
+    assert ray_fold.load(tmp_path).thermo["run_id"].to_pylist().count("long") == len(TEMPERATURES)
+    with pytest.raises(ray_fold.InputError, match="other parameters"):
+        thermo(source, name="long", temperatures=[0.1])
+    with pytest.raises(ray_fold.InputError, match="one of thermo"):
+        ray_fold.resume("long", store=tmp_path)
+
+
 @pytest.mark.parametrize(
     "source, options, cause",
     [

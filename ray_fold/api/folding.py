@@ -1,6 +1,6 @@
 """`fold` and `resume`."""
 
-import dataclasses
+import functools
 import os
 import shlex
 import signal
@@ -11,21 +11,21 @@ from typing import Annotated, Any, overload
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from ray_fold.api.options import Budget, ChosenAlgorithm, Options, Placement, Seed, Solver, draw_seed, one_or_many
+from ray_fold.api.options import AnyCase, Budget, ChosenAlgorithm, Options, Placement, RunOptions, one_or_many
 from ray_fold.api.outputs import numbered_outputs
 from ray_fold.api.results import FoldResult, Interrupted
 from ray_fold.api.rows import outcome_of
-from ray_fold.api.runs import RUN_TABLES, Run, describe, named_run_id, new_run_id, require_run
+from ray_fold.api.runs import RUN_TABLES, Run, named_run_id, new_run_id, require_run
 from ray_fold.api.session import Session
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
 from ray_fold.inputs.validation import validated
-from ray_fold.islands.mix import choice_of, format_mix, origin_of
-from ray_fold.islands.plan import Plan
+from ray_fold.islands.mix import OwnIslandPlan, format_mix
+from ray_fold.islands.plan import IslandPlan
 from ray_fold.islands.search import Search
 from ray_fold.models import catalogue
 from ray_fold.models.chains import Alphabet, read_chains
-from ray_fold.models.fold_files import read_folds
+from ray_fold.models.fold_files import read_starts
 from ray_fold.models.problem import Chain
 from ray_fold.models.structure_files import SUFFIXES
 from ray_fold.report import FIGURE_SUFFIXES
@@ -43,14 +43,9 @@ class ResumeOptions(Budget, Placement, Presentation):
     """The user's own algorithms in the run, named again."""
 
 
-class RunOptions(Budget, Placement, Solver):
-    seed: Seed | None = None
-    name: str | None = Field(None, min_length=1)
-
-
 class FoldOptions(RunOptions, Presentation):
     model: str | None = None
-    alphabet: Alphabet = "auto"
+    alphabet: Annotated[Alphabet, AnyCase] = "auto"
     start: Path | None = None
 
 
@@ -89,23 +84,16 @@ def fold_each(inputs: Sequence[PathLike], given: dict[str, Any], only_one: bool 
     chains = [chain for source in inputs for chain in read_chains(source, options.model, options.alphabet)]
     if only_one and len(chains) > 1:
         raise InputError(f"{inputs[0]} holds {len(chains)} chains. Pass it in a list, to get a list of results.")
-    seed = draw_seed() if options.seed is None else options.seed
-    outputs = _outputs(options, [chain.name for chain in chains])
-    stops, starts = [options.stop(chain) for chain in chains], [_start(options.start, chain) for chain in chains]
+    outputs = _outputs(options, [chain.name for chain in chains], [*inputs, options.start])
+    stops, starts = [options.stop(chain) for chain in chains], _starts(options.start, chains)
     for chain in {chain.model: chain for chain in chains}.values():
-        options.plan(chain, seed)
+        options.plan(chain, 0)
     with Session(options, options.progress) as session:
         session.store.check_writable(*RUN_TABLES)
         for place, (chain, stop, start) in enumerate(zip(chains, stops, starts, strict=True)):
             run_id = named_run_id(options.name, place, len(chains)) if options.name else new_run_id()
-            with session.store.lock("run", run_id):
-                plan = dataclasses.replace(options.plan(chain, seed, session.breadth), start=start)
-                if session.store.has("checkpoints", run_id):
-                    run = Run.load(session.store, run_id, own=map(choice_of, plan.islands))
-                    require_same(run, plan, options)
-                    run.extend(stop)
-                else:
-                    run = Run(run_id, Search(plan, stop), session.store)
+            planner = functools.partial(options.plan, chain, start=start)
+            with session.open_run("fold", run_id, planner, options.seed, stop) as run:
                 result = _finish(session, run, *outputs[place], options.start)
             yield result
 
@@ -124,41 +112,24 @@ def resume_each(run_id: str, given: dict[str, Any]) -> Iterator[FoldResult]:
         yield result
 
 
-def _outputs(options: Presentation, names: list[str]) -> list[tuple[Path | None, Path | None]]:
-    plots, exports = (
-        numbered_outputs(options.plot, FIGURE_SUFFIXES, names),
-        numbered_outputs(options.export, SUFFIXES, names),
-    )
-    return list(zip(plots, exports, strict=True))
+def _outputs(
+    options: Presentation, names: list[str], inputs: Sequence[PathLike | None] = ()
+) -> list[tuple[Path | None, Path | None]]:
+    plots = numbered_outputs(options.plot, FIGURE_SUFFIXES, names, inputs)
+    return list(zip(plots, numbered_outputs(options.export, SUFFIXES, names, inputs), strict=True))
 
 
-def _start(path: Path | None, chain: Chain) -> np.ndarray | None:
+def _starts(path: Path | None, chains: list[Chain]) -> Sequence[np.ndarray | None]:
     if path is None:
-        return None
-    model = chain.build()
-    return np.stack([model.from_coordinates(each.coordinates) for each in read_folds(path, of=chain)])
-
-
-def require_same(run: Run, wanted: Plan, options: RunOptions) -> None:
-    """A name resumes only the same search. What the user left to chance or to the cores stays as it was."""
-    stored = run.search.plan
-    if options.islands is None:
-        wanted = dataclasses.replace(options.plan(wanted.problem, wanted.seed, len(stored.islands)), start=wanted.start)
-    before, now = describe(stored), describe(wanted)
-    changed = [key for key in now if before[key] != now[key] and (key != "seed" or options.seed is not None)]
-    changed += ["input or model"] * (stored.problem != wanted.problem)
-    changed += ["start"] * (not np.array_equal(stored.start, wanted.start))  # type: ignore[arg-type]
-    if changed:
-        raise InputError(
-            f"The store has a run named {options.name!r} with other {', '.join(changed)}. Choose another name."
-        )
+        return [None] * len(chains)
+    return [
+        np.stack([model.from_coordinates(each.coordinates) for each in folds])
+        for model, folds in zip(map(Chain.build, chains), read_starts(path, chains), strict=True)
+    ]
 
 
 def _finish(session: Session, run: Run, plot: Path | None, export: Path | None, start: Path | None) -> FoldResult:
-    # An id that has been shown can be resumed, however soon the command is killed.
-    run.checkpoint()
-    session.display.announce(run.id, run.search)
-    session.carry_out(run.search, run.save)
+    session.carry_out(run, run.save)
     if run.search.ledger.best is None:
         raise Interrupted(session.signal_number or signal.SIGINT, None)
     result = FoldResult(
@@ -173,12 +144,19 @@ def _finish(session: Session, run: Run, plot: Path | None, export: Path | None, 
     return result
 
 
+def _as_typed(island: IslandPlan) -> str:
+    """A class from a script or a notebook has no file that a command could name, until the user saves it in one."""
+    if isinstance(island, OwnIslandPlan):
+        return island.own.origin or f"FILE.py:{island.algorithm.__name__}"
+    return island.name
+
+
 def _replay(search: Search, start: Path | None) -> str:
     plan, chain = search.plan, search.plan.problem
     assert isinstance(chain, Chain)
     benchmark = catalogue.named(chain.name)
     words = ["ray-fold", "fold", chain.name if benchmark and benchmark.sequence == chain.sequence else chain.sequence]
-    words += ["--model", chain.model, "--islands", format_mix([origin_of(choice_of(each)) for each in plan.islands])]
+    words += ["--model", chain.model, "--islands", format_mix([*map(_as_typed, plan.islands)])]
     words += ["--seed", str(plan.seed), "--epochs", str(search.ledger.epochs)]
     words += ["--topology", plan.topology] * (plan.topology != "board")
     words += ["--start", str(start or "FILE")] * (plan.start is not None)

@@ -1,40 +1,47 @@
 """What there is to choose from, as plain records."""
 
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
 
-from ray_fold.algorithms import ALGORITHMS, built_in
-from ray_fold.islands.mix import DEFAULT_ISLANDS, default_mix, format_mix, name_of, suits
+from ray_fold.algorithms import ALGORITHMS
+from ray_fold.errors import unknown
+from ray_fold.islands.mix import DEFAULT_ISLANDS, Choice, choose, class_of, default_mix, format_mix, name_of, suits
 from ray_fold.models import catalogue
-from ray_fold.models.problem import MODELS, Chain, family_of
+from ray_fold.models.problem import MODELS, Chain, family_of, model_name
 
 
-def models() -> list[dict[str, Any]]:
+def models(names: Sequence[str] = ()) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "description": description,
+            "description": MODELS[name],
             "islands": format_mix([*map(name_of, default_mix(Chain("", name, ""), None, DEFAULT_ISLANDS))]),
         }
-        for name, description in MODELS.items()
+        for name in map(model_name, names or MODELS)
     ]
 
 
-def algorithms() -> list[dict[str, Any]]:
-    return [_algorithm(name) for name in ALGORITHMS]
+def algorithms(names: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """All of ours, or those named, among which may be a user's own."""
+    return [_algorithm(choose(name)) for name in names or ALGORITHMS]
 
 
-def benchmarks() -> list[dict[str, Any]]:
-    return [each._asdict() for each in catalogue.benchmarks()]
+def benchmarks(names: Sequence[str] = ()) -> list[dict[str, Any]]:
+    known = dict.fromkeys(each.name for each in catalogue.benchmarks())
+    if stray := next((name for name in names if name.lower() not in known), None):
+        raise unknown("benchmark", stray, known)
+    wanted = {name.lower() for name in names} or known
+    return [each._asdict() for each in catalogue.benchmarks() if each.name in wanted]
 
 
-def _algorithm(name: str) -> dict[str, Any]:
-    algorithm = built_in(name)
+def _algorithm(choice: Choice) -> dict[str, Any]:
+    algorithm = class_of(choice)
     paper = algorithm.Parameters.paper
     return {
-        "name": name,
-        "summary": (algorithm.__doc__ or "").splitlines()[0],
+        "name": name_of(choice),
+        "summary": (algorithm.__doc__ or "").strip().partition("\n")[0],
         "models": [model for model in MODELS if suits(algorithm, model, family_of(model))],
         "parameters": [
             {
@@ -51,4 +58,5 @@ def _algorithm(name: str) -> dict[str, Any]:
 
 def _allowed(field: FieldInfo) -> str:
     bounds = [f"{getattr(limit, side):g}" for side in ("ge", "le") for limit in field.metadata if hasattr(limit, side)]
-    return " to ".join(bounds) or ", ".join(get_args(field.annotation)) or "true, false"
+    choices = (True, False) if field.annotation is bool else get_args(field.annotation)
+    return " to ".join(bounds) or ", ".join(str(each).lower() for each in choices if not isinstance(each, type))

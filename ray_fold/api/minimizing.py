@@ -1,23 +1,20 @@
 """`minimize`."""
 
 import dataclasses
-import html
+import functools
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from ray_fold.api.folding import RunOptions, require_same
-from ray_fold.api.options import Placement, draw_seed
-from ray_fold.api.results import Interrupted
+from ray_fold.api.options import Placement, RunOptions
+from ray_fold.api.results import Interrupted, RunFacts, facts_html
 from ray_fold.api.rows import outcome_of
 from ray_fold.api.runs import RUN_TABLES, Run, named_run_id, new_run_id
 from ray_fold.api.session import Session
 from ray_fold.errors import InputError
 from ray_fold.inputs.validation import validated
-from ray_fold.islands.mix import choice_of
-from ray_fold.islands.search import Search
 from ray_fold.models.objective.calls import WORST
 from ray_fold.models.objective.problem import Objective
 from ray_fold.models.space import Genes, Space
@@ -28,8 +25,8 @@ class MinimizeOptions(RunOptions):
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
-class Minimum:
-    """The lowest point of a run. Its times cover the search alone, without start-up or compilation."""
+class Minimum(RunFacts):
+    """The lowest point of a run."""
 
     name: str
     value: float
@@ -37,15 +34,6 @@ class Minimum:
     """The array that the function gave `value` for."""
     genes: dict[str, np.ndarray] = dataclasses.field(repr=False)
     """The same by group, as floats, integers or booleans."""
-    run_id: str
-    seed: int
-    islands: str
-    stop: str
-    epochs: int
-    evaluations: int
-    wall_seconds: float
-    cpu_seconds: float
-    store: str
 
     @property
     def energy(self) -> float:
@@ -53,12 +41,7 @@ class Minimum:
         return self.value
 
     def _repr_html_(self) -> str:
-        shown = {name: value for name, value in vars(self).items() if name not in ("x", "genes")}
-        rows = [*shown.items(), *self.genes.items()]
-        cells = (
-            f"<tr><th>{html.escape(str(name))}</th><td>{html.escape(str(value))}</td></tr>" for name, value in rows
-        )
-        return f"<table>{''.join(cells)}</table>"
+        return facts_html(self, **self.genes)
 
 
 def minimize(
@@ -80,21 +63,14 @@ def minimize(
     """
     chosen = validated(MinimizeOptions, options)
     problem = objective if isinstance(objective, Objective) else Objective(objective, space, mask=mask, batch=batch)
-    stop, seed = chosen.stop(problem), draw_seed() if chosen.seed is None else chosen.seed
-    points = None if start is None else _start(problem.space, start)
+    stop, points = chosen.stop(problem), None if start is None else _start(problem.space, start)
+    run_id = named_run_id(chosen.name) if chosen.name else new_run_id()
+    planner = functools.partial(chosen.plan, problem, start=points)
     with Session(_placement(chosen, problem), chosen.progress) as session:
         session.store.check_writable(*RUN_TABLES)
-        plan = dataclasses.replace(chosen.plan(problem, seed, session.breadth), start=points)
-        run_id = named_run_id(chosen.name, 0, 1) if chosen.name else new_run_id()
-        session.enter_context(session.store.lock("run", run_id))
-        if session.store.has("checkpoints", run_id):
-            run = Run.load(session.store, run_id, problem, map(choice_of, plan.islands))
-            require_same(run, plan, chosen)
+        with session.open_run("minimize", run_id, planner, chosen.seed, stop) as run:
             _require_same_function(run)
-            run.extend(stop)
-        else:
-            run = Run(run_id, Search(plan, stop), session.store)
-        return _finish(session, run)
+            return _finish(session, run)
 
 
 def _placement(chosen: MinimizeOptions, problem: Objective) -> Placement:
@@ -124,7 +100,8 @@ def _start(space: Space, start: Any) -> np.ndarray:
 def _require_same_function(run: Run) -> None:
     """A store holds no code, so the function shows that it is the same one by giving the stored value again."""
     best, model = run.search.ledger.best, run.search.plan.model
-    assert best is not None
+    if best is None:
+        return
     if not math.isclose(value := model.exact_energy(model.coordinates(best.fold)), best.energy, abs_tol=1e-12):
         raise InputError(
             f"Run {run.id} had another objective: its best point gave {best.energy:.10g}, and now gives {value:.10g}. "
@@ -133,9 +110,8 @@ def _require_same_function(run: Run) -> None:
 
 
 def _finish(session: Session, run: Run) -> Minimum:
-    session.display.announce(run.id, run.search)
     try:
-        session.carry_out(run.search, run.save)
+        session.carry_out(run, run.save)
     except Exception as error:
         if best := run.search.ledger.best:
             error.add_note(

@@ -8,8 +8,10 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
+from ray_fold.algorithms.external import classes_beside
 from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike, read_text
 from ray_fold.islands.mix import DEFAULT_ISLANDS, Choice, canonical, choose, choose_mix, default_mix, plan_islands
@@ -73,6 +75,7 @@ Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Count = Annotated[int, BeforeValidator(_count), Field(gt=0, lt=2**63)]
 Settings = Annotated[dict[str, dict[str, Any]], BeforeValidator(_settings)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
+AnyCase = BeforeValidator(lambda name: name.strip().lower() if isinstance(name, str) else name)
 ChosenAlgorithm = Annotated[Choice, PlainValidator(choose)]
 
 
@@ -82,9 +85,12 @@ def draw_seed() -> int:
 
 def read_toml(path: PathLike) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text := read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
+        # Escaped, so that curly quotes and no-break spaces show.
+        shown = [ascii(text.split("\n")[int(number) - 1][:200]) for number in re.findall(r"at line (\d+)", str(error))]
+        advice = "".join(f" The line is {line}. Use straight quotes, plain spaces, and / in paths." for line in shown)
+        raise InputError(f"{path} is not valid TOML: {error}.{advice}") from error
 
 
 class Options(BaseModel):
@@ -131,7 +137,7 @@ class Solver(Options):
 
     algorithm: ChosenAlgorithm | None = None
     islands: Annotated[list[Choice], PlainValidator(choose_mix)] | None = None
-    topology: Topology | None = None
+    topology: Annotated[Topology | None, AnyCase] = None
     set: Settings = Field(default_factory=dict)
     params: Path | None = None
     """A TOML file with a table an algorithm, and perhaps the first three fields. The fields themselves win."""
@@ -146,6 +152,7 @@ class Solver(Options):
         filed = {key: tables.pop(key) for key in ("algorithm", "islands", "topology") if key in tables}
         if given.get("algorithm") or given.get("islands"):
             filed = {key: value for key, value in filed.items() if key == "topology"}
+        filed = {key: classes_beside(Path(given["params"]).parent, value) for key, value in filed.items()}
         settings = _settings(tables)
         for name, values in _settings(given.get("set", {})).items():
             settings.setdefault(name, {}).update(values)
@@ -157,9 +164,11 @@ class Solver(Options):
             raise ValueError("Give an algorithm or islands, not both")
         return self
 
-    def plan(self, problem: Problem, seed: int, workers: int = DEFAULT_ISLANDS) -> Plan:
+    def plan(
+        self, problem: Problem, seed: int, workers: int = DEFAULT_ISLANDS, start: np.ndarray | None = None
+    ) -> Plan:
         choices = self.islands or default_mix(problem, self.algorithm, workers)
-        return Plan(problem, plan_islands(problem, choices, self.set), self.topology or "board", seed)
+        return Plan(problem, plan_islands(problem, choices, self.set), self.topology or "board", seed, start)
 
 
 class Placement(Options):
@@ -168,3 +177,13 @@ class Placement(Options):
     workers: Annotated[int, Field(ge=1, le=4096)] | None = None
     address: str | None = None
     store: str | Path = "results"
+
+
+class Naming(Options):
+    seed: Seed | None = None
+    name: str | None = Field(None, min_length=1)
+    """The same call with the same name resumes the run."""
+
+
+class RunOptions(Budget, Placement, Solver, Naming):
+    """Those of one search, for a chain or for a function."""

@@ -11,7 +11,7 @@ from ray_fold.errors import InputError
 from ray_fold.inputs.text import PathLike
 
 
-def checked_output(path: PathLike, suffixes: Sequence[str]) -> Path:
+def checked_output(path: PathLike, suffixes: Sequence[str], inputs: Iterable[PathLike | None] = ()) -> Path:
     file = Path(path).expanduser()
     if file.suffix.lower() not in suffixes:
         raise InputError(f"Cannot write {path}: its name must end in {' or '.join(suffixes)}.")
@@ -19,7 +19,14 @@ def checked_output(path: PathLike, suffixes: Sequence[str]) -> Path:
         raise InputError(f"Cannot write {path}: there is no folder {file.parent}.")
     if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: it is a folder, or permission is denied.")
+    _spare(inputs, file)
     return file
+
+
+def _spare(inputs: Iterable[PathLike | None], target: Path) -> None:
+    # Unlike pathlib's, this test takes an input that is a sequence, and too long for a file name.
+    if target.exists() and any(given and os.path.exists(given) and target.samefile(given) for given in inputs):  # noqa: PTH110
+        raise InputError(f"{target} is an input, and writing there would destroy it.")
 
 
 @contextlib.contextmanager
@@ -28,8 +35,7 @@ def replacing(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterato
     target = Path(path)
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {path}: it is not an ordinary file.")
-    if os.path.realpath(target) in {os.path.realpath(given) for given in inputs if given}:
-        raise InputError(f"{path} is an input, and writing there would destroy it.")
+    _spare(inputs, target)
     draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
         file = draft.open("wb")
@@ -43,14 +49,17 @@ def replacing(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterato
         draft.unlink(missing_ok=True)
 
 
-def numbered_outputs(path: PathLike | None, suffixes: Sequence[str], names: Sequence[str]) -> Sequence[Path | None]:
+def numbered_outputs(
+    path: PathLike | None, suffixes: Sequence[str], names: Sequence[str], inputs: Sequence[PathLike | None] = ()
+) -> Sequence[Path | None]:
     """A file for each name: the path itself for one, or else `fold-1-name.png` and so on."""
     if path is None:
         return [None] * len(names)
-    file = checked_output(path, suffixes)
-    if len(names) == 1:
-        return [file]
-    return [file.with_stem(f"{file.stem}-{number}-{slug(name)}") for number, name in enumerate(names, start=1)]
+    files = [Path(path)]
+    if len(names) != 1:
+        whole = checked_output(path, suffixes)
+        files = [whole.with_stem(f"{whole.stem}-{number}-{slug(name)}") for number, name in enumerate(names, start=1)]
+    return [checked_output(file, suffixes, inputs) for file in files]
 
 
 def slug(text: str) -> str:

@@ -1,9 +1,7 @@
 """What `fold` and `score` return."""
 
 import dataclasses
-import html
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from ray_fold.models import catalogue
 from ray_fold.models.problem import Chain
 from ray_fold.models.structure_files import SUFFIXES, write_structure
 from ray_fold.report import FIGURE_SUFFIXES
+from ray_fold.report.tables import Table
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,7 +33,7 @@ class Fold:
     def fields_of(chain: Chain, energy: float, coordinates: np.ndarray) -> dict[str, Any]:
         record = catalogue.record_for(chain.model, chain.sequence)
         known = {"best_known": record and record.best_known, "best_known_status": record and record.status}
-        return dataclasses.asdict(chain) | known | {"energy": energy + 0.0, "coordinates": coordinates}
+        return vars(chain) | known | {"energy": energy + 0.0, "coordinates": coordinates}
 
     @property
     def gap(self) -> float | None:
@@ -56,7 +55,7 @@ class Fold:
     def export(self, path: PathLike) -> None:
         """Write the fold as PDB or XYZ, at 3.8 Å a bond."""
         chain = Chain(self.name, self.model, self.sequence)
-        write_structure(Path(checked_output(path, SUFFIXES)), chain, self.energy, self.coordinates)
+        write_structure(checked_output(path, SUFFIXES), chain, self.energy, self.coordinates)
 
     def _title(self) -> str:
         return f"{self.name} in {self.model}: E = {self.energy:.6g}"
@@ -64,12 +63,7 @@ class Fold:
     def _repr_html_(self) -> str:
         from ray_fold.report.folds import fold_figure, svg_image
 
-        shown = {each.name: getattr(self, each.name) for each in dataclasses.fields(self) if each.repr}
-        rows = "".join(f"<tr><th>{name}</th><td>{html.escape(str(value))}</td></tr>" for name, value in shown.items())
-        return (
-            svg_image(fold_figure(self._title(), self.model, self.sequence, self.coordinates))
-            + f"<table>{rows}</table>"
-        )
+        return svg_image(fold_figure(self._title(), self.model, self.sequence, self.coordinates)) + facts_html(self)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,11 +73,10 @@ class ScoredFold(Fold):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class FoldResult(Fold):
-    """The lowest fold of a run. Its times cover the search alone, without start-up or compilation."""
+class RunFacts:
+    """How a run went. Its times cover the search alone, without start-up or compilation."""
 
     run_id: str
-    proven_optimal: bool
     seed: int
     islands: str
     stop: str
@@ -93,13 +86,29 @@ class FoldResult(Fold):
     wall_seconds: float
     cpu_seconds: float
     store: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FoldResult(RunFacts, Fold):
+    """The lowest fold of a run."""
+
+    proven_optimal: bool
     replay: str
     """The command that finds this fold again."""
 
 
+def facts_html(result: Any, /, **more: Any) -> str:
+    """A result's fields as a table for a notebook."""
+    facts = [(each.name, getattr(result, each.name)) for each in dataclasses.fields(result) if each.repr]
+    rows = [
+        (name, f"{value:.7g}" if isinstance(value, float) else str(value)) for name, value in [*facts, *more.items()]
+    ]
+    return Table(("", ""), rows, 2).html()
+
+
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM ended a run, which was saved. `result` is its best so far."""
+    """Ctrl-C or SIGTERM ended some work, which was saved. `result` is its best so far."""
 
     def __init__(self, signal_number: int, result: Any) -> None:
-        super().__init__()
+        super().__init__("The work so far is saved and can be resumed. Its best is this exception's `result`.")
         self.signal_number, self.result = signal_number, result

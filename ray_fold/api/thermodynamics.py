@@ -1,6 +1,7 @@
 """`thermo`."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,10 +13,10 @@ from pydantic import BeforeValidator, Field
 from ray_fold.algorithms.measurement import Measurement, MeasurementParameters
 from ray_fold.algorithms.reweighting import Density, combine
 from ray_fold.algorithms.state import revived
-from ray_fold.api.options import Count, Placement, Seconds, Seed, Settings, draw_seed
+from ray_fold.api.options import AnyCase, Count, Naming, Placement, Seconds, Settings
 from ray_fold.api.outputs import checked_output
 from ray_fold.api.results import Interrupted
-from ray_fold.api.runs import new_run_id
+from ray_fold.api.runs import named_run_id, new_run_id
 from ray_fold.api.session import Session
 from ray_fold.api.thermo_results import ThermoResult, summarise
 from ray_fold.errors import InputError
@@ -40,13 +41,10 @@ def _numbers(value: Any) -> Any:
 Temperature = Annotated[float, Field(ge=0.01, le=1000)]
 
 
-class ThermoOptions(Placement):
+class ThermoOptions(Placement, Naming):
     model: str | None = None
-    alphabet: Alphabet = "auto"
-    algorithm: (
-        Annotated[Literal["multicanonical", "tempering", "exact"], BeforeValidator(lambda name: str(name).lower())]
-        | None
-    ) = None
+    alphabet: Annotated[Alphabet, AnyCase] = "auto"
+    algorithm: Annotated[Literal["multicanonical", "tempering", "exact"] | None, AnyCase] = None
     islands: str | None = None
     set: Settings = Field(default_factory=dict)
     temperatures: (
@@ -55,7 +53,6 @@ class ThermoOptions(Placement):
     time: Seconds | None = None
     epochs: Count | None = None
     evaluations: Count | None = None
-    seed: Seed | None = None
     plot: Path | None = None
     progress: bool | None = None
 
@@ -64,7 +61,7 @@ def thermo(source: PathLike, **options: Any) -> ThermoResult:
     """The mean energy and heat capacity of one chain against temperature, and its density of states.
 
     The keywords are the options of `ray-fold thermo`: algorithm (multicanonical, tempering or exact), temperatures,
-    model, islands, set, time, epochs, evaluations, seed, workers, address, store, plot, alphabet; and progress.
+    model, islands, set, time, epochs, evaluations, seed, name, workers, address, store, plot, alphabet; and progress.
     """
     [result] = thermo_each(source, options)
     return result
@@ -81,8 +78,9 @@ def thermo_each(source: PathLike, given: dict[str, Any]) -> Iterator[ThermoResul
     cold, hot = chain.build().temperatures
     temperatures = np.array(options.temperatures or np.geomspace(0.7 * cold, 2.5 * hot, 25).round(3))
     with Session(options, options.progress) as session:
+        run_id = named_run_id(options.name) if options.name else new_run_id()
         measure = _enumerate if options.algorithm == "exact" else _sample
-        result = measure(session, chain, temperatures, options)
+        result = measure(session, run_id, chain, temperatures, options)
         if options.plot:
             result.plot(options.plot)
         if session.signal_number is not None:
@@ -90,35 +88,42 @@ def thermo_each(source: PathLike, given: dict[str, Any]) -> Iterator[ThermoResul
         yield result
 
 
-def _enumerate(session: Session, chain: Chain, temperatures: np.ndarray, options: ThermoOptions) -> ThermoResult:
+def _enumerate(
+    session: Session, run_id: str, chain: Chain, temperatures: np.ndarray, options: ThermoOptions
+) -> ThermoResult:
     from ray_fold.models.hp.enumeration import density_of_states
     from ray_fold.models.hp.model import HPModel
 
     if not isinstance(model := chain.build(), HPModel):
         raise InputError(f"exact does not suit {chain.model}; it runs on hp. These do: {', '.join(SAMPLERS)}.")
     session.store.check_writable("thermo", "density")
+    if options.name:
+        raise InputError("An exact count is never resumed, so it takes no name.")
     counts = density_of_states(model)
     density = Density(np.array(list(counts), float), np.log(np.array(list(counts.values()), float)))
-    result = summarise(new_run_id(), chain, "exact", temperatures, [density], session.store.location)
+    result = summarise(run_id, chain, "exact", temperatures, [density], session.store.location)
     result.save(session.store)
     return result
 
 
-def _sample(session: Session, chain: Chain, temperatures: np.ndarray, options: ThermoOptions) -> ThermoResult:
-    _plan(chain, temperatures, options, 1)
-    session.store.check_writable("thermo", "density")
-    plan, run_id = _plan(chain, temperatures, options, session.workers), new_run_id()
+def _sample(
+    session: Session, run_id: str, chain: Chain, temperatures: np.ndarray, options: ThermoOptions
+) -> ThermoResult:
+    planner = functools.partial(_plan, chain, temperatures, options)
+    planner(0, 1)
+    session.store.check_writable("thermo", "density", "checkpoints")
     seconds = options.time or (None if options.epochs or options.evaluations else DEFAULT_SECONDS)
-    search = Search(plan, Stop(seconds, options.epochs, options.evaluations, at_bound=False))
+    stop = Stop(seconds, options.epochs, options.evaluations, at_bound=False)
     results: list[ThermoResult] = []
 
     def save(_: int) -> None:
-        results[:] = _results(run_id, chain, search, temperatures, session.store.location)
+        run.checkpoint()
+        results[:] = _results(run_id, chain, run.search, temperatures, session.store.location)
         for result in results:
             result.save(session.store)
 
-    session.display.announce(run_id, search)
-    session.carry_out(search, save)
+    with session.open_run("thermo", run_id, planner, options.seed, stop) as run:
+        session.carry_out(run, save)
     if not results and session.signal_number is not None:
         raise KeyboardInterrupt
     if not results:
@@ -126,7 +131,7 @@ def _sample(session: Session, chain: Chain, temperatures: np.ndarray, options: T
     return results[0]
 
 
-def _plan(chain: Chain, temperatures: np.ndarray, options: ThermoOptions, workers: int) -> Plan:
+def _plan(chain: Chain, temperatures: np.ndarray, options: ThermoOptions, seed: int, workers: int) -> Plan:
     lattice = chain.family == "hp"
     if options.islands is None:
         names = [*map(name_of, default_mix(chain, options.algorithm or SAMPLERS[not lattice], workers))]
@@ -147,7 +152,6 @@ def _plan(chain: Chain, temperatures: np.ndarray, options: ThermoOptions, worker
     )
     width = 1.0 if lattice else temperatures.min() / 8
     parameters = validated(MeasurementParameters, {"sampler": name, "settings": settings, "bin_width": width})
-    seed = draw_seed() if options.seed is None else options.seed
     return Plan(chain, (IslandPlan(name, Measurement, parameters),) * len(names), "none", seed)
 
 

@@ -13,7 +13,7 @@ from ray_fold.cli.printing import print_results
 @options.solver
 @options.budget
 @options.seed
-@click.option("--name", help="Name the run. The same command again resumes it.")
+@options.name
 @options.placement
 @click.option("--start", metavar="FILE", help="Start from the folds in this file.")
 @options.plot

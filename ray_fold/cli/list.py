@@ -10,13 +10,17 @@ TOPICS = ("models", "algorithms", "benchmarks")
 
 @click.command("list")
 @click.argument("topic", required=False, type=click.Choice(TOPICS, case_sensitive=False))
+@click.argument("names", nargs=-1, metavar="[NAME]...")
 @options.as_json
-def command(topic: str | None, as_json: bool) -> None:
-    """List models, algorithms with their parameters, and benchmarks."""
+def command(topic: str | None, names: tuple[str, ...], as_json: bool) -> None:
+    """List models, algorithms with their parameters, and benchmarks.
+
+    Give names to see only those, such as `list algorithms aco`, or `list algorithms path.py:Class` for your own.
+    """
     from ray_fold.api import listing
 
     for each in [topic] if topic else TOPICS:
-        records = getattr(listing, each)()
+        records = getattr(listing, each)(names)
         if as_json:
             for record in records:
                 print_json({"kind": each.removesuffix("s")} | record)

@@ -22,9 +22,10 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
-model = click.option("--model", help="ab2d, ab3d, ab3d-labframe, ab3d-irback, hp2d, hp3d, hp-fcc or hp-triangular.")
+model = click.option("--model", help="Such as ab2d, ab3d, hp2d or hp3d. `ray-fold list models` shows all.")
 alphabet = click.option("--alphabet", help="Read sequences as ab, hp or protein.  [default: by their letters]")
 seed = click.option("--seed", metavar="N", help="[default: drawn, and reported]")
+name = click.option("--name", help="Name the run. The same command again resumes it.")
 settings = click.option(
     "--set", multiple=True, metavar="ALGORITHM.KEY=VALUE", help="A parameter, such as aco.rho=0.65."
 )

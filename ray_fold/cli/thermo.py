@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @options.settings
 @options.effort
 @options.seed
+@options.name
 @options.placement
 @options.plot
 @options.as_json
@@ -39,6 +40,7 @@ def command(source: str, as_json: bool, **chosen: Any) -> None:
             _print(result, as_json)
     except Interrupted as interruption:
         _print(interruption.result, as_json)
+        click.echo(f"Saved. The same command with --name {interruption.result.run_id} carries on.", err=True)
         sys.exit(128 + interruption.signal_number)
 
 

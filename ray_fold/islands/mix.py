@@ -52,6 +52,8 @@ def choose(given: Any) -> Choice:
     if isinstance(given, type):
         return adopt_algorithm(given)
     if isinstance(given, str) and given.strip():
+        if given.strip().endswith(".py"):
+            raise InputError(f"Name the class too, as in {given.strip()}:MyAlgorithm.")
         return load_algorithm(given.strip()) if ":" in given else canonical(given)
     if not isinstance(given, OwnAlgorithm):
         raise InputError("Give an algorithm's name, module:name, path.py:name, or a class.")
@@ -73,7 +75,7 @@ def parse_mix(text: str) -> list[str]:
     for part in text.split(","):
         counted = re.fullmatch(r"(.*):\s*(-?\d{0,9})\s*", part)
         name, count = (counted[1], int(counted[2].rstrip("-") or 0)) if counted else (part, 1)
-        counts.append((name.strip() if ":" in name else canonical(name), count))
+        counts.append((name.strip() if ":" in name or ".py" in name else canonical(name), count))
     return _repeated(counts)
 
 

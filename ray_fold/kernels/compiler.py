@@ -19,6 +19,7 @@ import numba
 from filelock import FileLock
 from numba.core import event
 from numba.core.codegen import CPUCodeLibrary, JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
 from ray_fold.errors import InputError
@@ -31,8 +32,9 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "cont
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
+    folder = cache_folder() / _fingerprint(function.__module__)
     previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = str(cache_folder() / _fingerprint(function.__module__))  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
     try:
         dispatcher = numba.njit(cache=True, nogil=True, **OPTIONS)(function)
     finally:
@@ -40,11 +42,16 @@ def kernel(function: Function) -> Function:
     compile_unlocked = dispatcher.compile
 
     def compile_locked(signature: Any) -> Any:
-        with _lock(), mock.patch.object(JITCodeLibrary, "_optimize_final_module", _optimize_and_seal):
+        # A lock a kernel, so that loading one does not wait while another command compiles others.
+        with global_compiler_lock, FileLock(folder / f"{function.__name__}.lock"), _sealing():
             return compile_unlocked(signature)
 
     dispatcher.compile = compile_locked
     return cast(Function, dispatcher)
+
+
+def _sealing() -> AbstractContextManager[Any]:
+    return mock.patch.object(JITCodeLibrary, "_optimize_final_module", _optimize_and_seal)
 
 
 def _optimize_and_seal(library: Any) -> None:
@@ -106,11 +113,6 @@ def cache_folder() -> Path:
             f"Cannot keep compiled kernels in {folder}: {error.strerror}. Set RAY_FOLD_CACHE to a folder of your own."
         ) from error
     return folder
-
-
-@functools.cache
-def _lock() -> FileLock:
-    return FileLock(cache_folder() / "compile.lock")
 
 
 @functools.cache

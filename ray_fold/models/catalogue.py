@@ -38,12 +38,22 @@ def benchmarks() -> tuple[Benchmark, ...]:
     )
 
 
+@functools.cache
+def _by_name() -> dict[str, Benchmark]:
+    return {each.name: each for each in reversed(benchmarks())}
+
+
+@functools.cache
+def _by_sequence() -> dict[tuple[str, str], Benchmark]:
+    return {(each.model, each.sequence): each for each in reversed(benchmarks())}
+
+
 def named(name: str) -> Benchmark | None:
     """The first instance of this name, in any letter case."""
-    return next((each for each in benchmarks() if each.name == name.lower()), None)
+    return _by_name().get(name.lower())
 
 
 def record_for(model: str, sequence: str) -> Benchmark | None:
     """The record of a sequence, under whatever name it came. Only the fixed frame tells a chain from its reverse."""
-    readings = {sequence} if model == "ab3d-labframe" else {sequence, sequence[::-1]}
-    return next((each for each in benchmarks() if each.model == model and each.sequence in readings), None)
+    other_reading = sequence if model == "ab3d-labframe" else sequence[::-1]
+    return _by_sequence().get((model, sequence)) or _by_sequence().get((model, other_reading))

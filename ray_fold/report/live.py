@@ -5,13 +5,14 @@ import math
 import time
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, Group
 from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from ray_fold.inputs.names import printable
 from ray_fold.models import catalogue
 
 if TYPE_CHECKING:
@@ -23,19 +24,50 @@ MOST_ISLANDS_SHOWN = 16
 
 
 class Display:
-    """A live table on a terminal or in a notebook. In a log it is a line a minute."""
+    """A live table on a terminal. In a notebook it is one line that is rewritten, and in a log a line a minute."""
 
     def __init__(self, wanted: bool | None) -> None:
-        self.console = Console(stderr=True, highlight=False, markup=False, emoji=False)
-        interactive = self.console.is_terminal or self.console.is_jupyter
-        self.console.quiet = not (interactive if wanted is None else wanted)
-        self.animated = interactive and not self.console.quiet
+        # rich's own notebook display needs ipywidgets, which few kernels have.
+        self.in_notebook = Console().is_jupyter
+        plain: dict[str, Any] = {"force_jupyter": False, "force_terminal": False} if self.in_notebook else {}
+        self.console = Console(stderr=True, highlight=False, markup=False, emoji=False, **plain)
+        self.console.quiet = not ((self.console.is_terminal or self.in_notebook) if wanted is None else wanted)
+        self.animated = self.console.is_terminal and not self.console.quiet
+        self.interval = REFRESH_SECONDS if self.animated or self.in_notebook else LOG_SECONDS
         self.live: Live | None = None
         self.said_compiling = False
-        self.due = math.inf
+        self.due, self.open_line = math.inf, 0
 
     def say(self, message: str) -> None:
-        self.console.print(message, soft_wrap=True)
+        self._clear_line()
+        self.console.print(printable(message), soft_wrap=True)
+
+    def is_due(self) -> bool:
+        """Whether it is time to show progress again."""
+        if due := time.monotonic() > self.due and not self.console.quiet:
+            self.due = time.monotonic() + self.interval
+        return due
+
+    def note(self, progress: str) -> None:
+        if not self.in_notebook:
+            return self.say(progress)
+        print(f"\r{progress:{self.open_line}}", end="", file=self.console.file, flush=True)
+        self.open_line = len(progress)
+        return None
+
+    def _clear_line(self) -> None:
+        if self.open_line:
+            print(f"\r{'':{self.open_line}}\r", end="", file=self.console.file, flush=True)
+            self.open_line = 0
+
+    @contextlib.contextmanager
+    def progressing(self, delay: float = math.inf) -> Iterator[None]:
+        """A task whose progress is first due after the usual interval, or after `delay` if that is sooner."""
+        self.due = time.monotonic() + min(self.interval, delay)
+        try:
+            yield
+        finally:
+            self._clear_line()
 
     def compiling(self) -> None:
         if not self.said_compiling:
@@ -55,21 +87,19 @@ class Display:
 
     @contextlib.contextmanager
     def searching(self) -> Iterator[None]:
-        self.due = time.monotonic() + (REFRESH_SECONDS if self.animated else LOG_SECONDS)
         self.live = Live(console=self.console, auto_refresh=False, transient=True) if self.animated else None
-        with self.live or contextlib.nullcontext():
+        with self.progressing(), self.live or contextlib.nullcontext():
             yield
 
     def update(self, search: "Search", workers: int) -> None:
-        if time.monotonic() < self.due or self.console.quiet:
+        if not self.is_due():
             return
-        self.due = time.monotonic() + (REFRESH_SECONDS if self.live else LOG_SECONDS)
         record = catalogue.record_for(search.plan.problem.model, search.plan.model.sequence)
         known = record.best_known if record else None
         if self.live:
             self.live.update(Group(Text(_headline(search, workers, known)), _islands(search, known)), refresh=True)
         else:
-            self.say(_headline(search, workers, known))
+            self.note(_headline(search, workers, known))
 
 
 def _headline(search: "Search", workers: int, known: float | None) -> str:

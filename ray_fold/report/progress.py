@@ -1,7 +1,6 @@
 """Progress through many runs or trials, on standard error."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
@@ -26,14 +25,12 @@ def counting(display: Display, unit: str, done: int, total: int) -> Iterator[Cal
         speed_estimate_period=86400,
     )
     bar.add_task(unit, total=total, completed=done)
-    [task], due = bar.tasks, time.monotonic() + LOG_SECONDS / 6
+    [task] = bar.tasks
 
     def advance(steps: float) -> None:
-        nonlocal due
         bar.advance(task.id, steps)
-        if not display.animated and time.monotonic() > due and task.time_remaining:
-            due = time.monotonic() + LOG_SECONDS
-            display.say(f"{task.completed:,.0f} of {total:,} {unit}, {timedelta(seconds=task.time_remaining)} left")
+        if not display.animated and task.time_remaining and display.is_due():
+            display.note(f"{task.completed:,.0f} of {total:,} {unit}, {timedelta(seconds=task.time_remaining)} left")
 
-    with bar if display.animated else contextlib.nullcontext():
+    with display.progressing(LOG_SECONDS / 6), bar if display.animated else contextlib.nullcontext():
         yield advance

@@ -85,7 +85,7 @@ from ray_fold.kernels import compiler
 for algorithm, model in {EACH_ONCE}:
     plan = plan_for(algorithm, model, "ABBABAABBBABAABAABABBAAAB")
     rehearse(plan)
-    with mock.patch.object(compiler, "_lock", side_effect=AssertionError(algorithm + " loads a kernel late")):
+    with mock.patch.object(compiler, "_sealing", side_effect=AssertionError(algorithm + " loads a kernel late")):
         searched(plan, 36)
 """
     subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)

@@ -237,7 +237,7 @@ def test_a_name_resumes_only_the_same_problem(minimize, tmp_path):
         minimize(lambda x: bowl(x) + 1, [(-5, 5)] * 2, epochs=5, name="mine")
     with pytest.raises(InputError, match="other genes"):
         minimize(bowl, [(-5, 6)] * 2, epochs=5, name="mine")
-    with pytest.raises(InputError, match="minimised a function"):
+    with pytest.raises(InputError, match="one of minimize"):
         ray_fold.resume("mine", store=tmp_path)
 
 

@@ -5,6 +5,7 @@ the grid is wider than the chain is long, so no chain can touch its own image. K
 """
 
 import mmap
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ def new_grid(lattice: Lattice, sequence: str) -> Grid:
     size = 1 << (width**lattice.dimensions).bit_length()
     # The system lends only the pages that a chain visits, which for a long one are a few in a thousand.
     pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    if hasattr(mmap, "MADV_NOHUGEPAGE"):
+    if sys.platform == "linux":
         pages.madvise(mmap.MADV_NOHUGEPAGE)
     steps = lattice.steps @ width ** np.arange(lattice.dimensions)
     axes = tuple(np.abs(steps[::2]).tolist() * 3)[:6]
