@@ -10,12 +10,13 @@ from ray_fold.algorithms.parameters import Parameters, parameter
 from ray_fold.models.base import Folds, Model, Random, Scored
 
 MOST_PATIENCE = 30
+FEWEST_MEMBERS = 8
 
 
 class PopulationParameters(Parameters):
     paper: ClassVar = {"relax": False, "restart": 0}
 
-    size: int = parameter(32, "members; fewer on chains of hundreds of residues", 2, 4096, search=(8, 128), log=True)
+    size: int = parameter(32, "members; fewer on AB chains of over 100 residues", 2, 4096, search=(8, 128), log=True)
     relax: bool = parameter(True, "relax offspring: L-BFGS off-lattice, pull moves on a lattice", search=False)
     restart: float = parameter(
         2.0,
@@ -35,7 +36,8 @@ class Population(Algorithm):
 
     def __init__(self, model: Model, parameters: Any, random: Random) -> None:
         super().__init__(model, parameters, random)
-        self.size = min(parameters.size, model.largest_batch)
+        thinned = max(round(parameters.size * model.population_share), FEWEST_MEMBERS)
+        self.size = min(parameters.size, thinned, model.largest_batch)
         self.relaxation = Relaxation()
         self.generation = 0
         self.stale = self.restarts = 0
@@ -54,6 +56,12 @@ class Population(Algorithm):
 
     def settle(self) -> None:
         """Reset whatever else the algorithm keeps. It is called whenever `members` have been drawn anew."""
+
+    def fresh(self, count: int) -> Folds:
+        """A published form starts from genes drawn blindly, without the model's help."""
+        if self.given is None and self.parameters.preset == "paper":
+            return self.model.blind(count, self.random)
+        return super().fresh(count)
 
     def advance(self, work: int) -> None:
         if self.relaxation.batch is None:

@@ -16,6 +16,8 @@ ROUND_WORK = 1_000_000
 COMPLETION_WORK = 40_000
 GOAL_WORK = 5_000_000
 """The surplus of one kind of work that moves the goal by a residue."""
+FIRST_GOAL, LOWEST_GOAL = 50.0, 8
+"""On a long chain no attempt gets far, and the goal has to sink to where some are completed."""
 FORGETFUL_SHARE = 0.3
 """Shapes share the slots of the table of tries, so it is wiped once this share of them is in use."""
 
@@ -51,7 +53,7 @@ class Threading(Algorithm):
         self.core = cores.first_core(model.loom.box, model.lattice, model.loom.demands.colours, self.random)
         self.tries = np.zeros(threading.TRIES_KEPT, np.uint8)
         self.spent = np.zeros(len(self.core) * model.lattice.neighbours + 2)
-        self.goal = 0.7 * len(self.core)
+        self.goal = min(0.7 * len(self.core), FIRST_GOAL)
         """How many H residues an attempt must place to be worth completing."""
         self.bar = np.inf
         """The energy to beat."""
@@ -98,7 +100,7 @@ class Threading(Algorithm):
 
     def _raise_goal(self, work: float) -> None:
         """Completing raises the goal and threading lowers it, so it settles where each has its share of the work."""
-        self.goal = min(max(self.goal + work / GOAL_WORK, len(self.core) / 2), len(self.core) + 0.5)
+        self.goal = min(max(self.goal + work / GOAL_WORK, min(len(self.core) / 2, LOWEST_GOAL)), len(self.core) + 0.5)
 
     def _note(self, folds: Folds) -> None:
         energies = self.model.score(folds)

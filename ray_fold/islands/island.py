@@ -57,7 +57,7 @@ class Island(Stateful):
     def _find_a_fold(self) -> None:
         """See that the run has a fold to show from its first epoch on."""
         model, given = self.plan.model, self.plan.start
-        folds = model.random(1, self.random) if given is None else given
+        folds = self.algorithm.fresh(1) if given is None else given
         self.algorithm.record(Scored(folds, model.score(folds)))
 
     def _take(self, news: list[Elite]) -> list[tuple[int, float]]:
@@ -75,7 +75,7 @@ class Island(Stateful):
         if offered is None:
             return None
         energy = model.confirmed(offered.folds[0], offered.energies[0])
-        model.meter.charge(0, 60_000 + 20 * model.length**2)
+        model.meter.charge(0, 60_000 + 2 * model.length**2)
         self.lowest = min(self.lowest, energy)
         return Elite(offered.folds[0], energy, self.number, epoch)
 

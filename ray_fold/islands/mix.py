@@ -12,19 +12,18 @@ from ray_fold.algorithms.external import OwnAlgorithm, adopt_algorithm, load_alg
 from ray_fold.errors import InputError, unknown
 from ray_fold.inputs.validation import validated
 from ray_fold.islands.plan import IslandPlan
-from ray_fold.models.problem import Problem
+from ray_fold.models.hp.lattices import LATTICES
+from ray_fold.models.problem import Chain, Problem
 
 DEFAULT_ISLANDS = 8
 MOST_ISLANDS = 4096
 
-DEFAULT_MIXES = {
-    "ab": "aco:1,afsa:1,ga:6",
-    "hp": "aco-afsa:1,threading:4,regrowth:3",
-    "hp2d": "aco-afsa:1,threading:1,regrowth:6",
-    "hp-triangular": "aco-afsa:1,threading:1,regrowth:6",
-    "objective": "ga:4,aco:2,afsa:2",
-}
-"""By model, or else by family. Chosen by measurement; larger runs repeat them."""
+# Chosen by measurement. Larger runs repeat them.
+OFF_LATTICE_MIX = "aco:1,afsa:1,ga:6"
+THREADING_MIX = "aco-afsa:1,threading:4,regrowth:3"
+REGROWTH_MIX = "aco-afsa:1,threading:1,regrowth:6"
+OBJECTIVE_MIX = "ga:4,aco:2,afsa:2"
+LONGEST_THREADED = 220
 
 Settings = Mapping[str, Mapping[str, Any]]
 """Algorithm → parameter → value."""
@@ -131,11 +130,17 @@ def choose_again(names: Sequence[str], digests: Mapping[str, str], given: Iterab
 
 def default_mix(problem: Problem, algorithm: Choice | None, workers: int) -> list[Choice]:
     """The same islands on up to eight workers, so that the result is too; beyond that, one a worker."""
-    pattern = (
-        [algorithm] if algorithm else choose_mix(DEFAULT_MIXES.get(problem.model) or DEFAULT_MIXES[problem.family])
-    )
+    pattern = [algorithm] if algorithm else choose_mix(_usual_mix(problem))
     choices = list(itertools.islice(itertools.cycle(pattern), min(max(DEFAULT_ISLANDS, workers), MOST_ISLANDS)))
     return sorted(choices, key=pattern.index)
+
+
+def _usual_mix(problem: Problem) -> str:
+    if not (isinstance(problem, Chain) and problem.model in LATTICES):
+        return OFF_LATTICE_MIX if isinstance(problem, Chain) else OBJECTIVE_MIX
+    # Only a chain in space, and not too long, can fill a nearly perfect core.
+    threads = LATTICES[problem.model].dimensions == 3 and len(problem.sequence) <= LONGEST_THREADED
+    return THREADING_MIX if threads else REGROWTH_MIX
 
 
 def suits(algorithm: type[Algorithm], model: str, family: str) -> bool:

@@ -81,6 +81,8 @@ class Model(ABC):
     """No fold lies below this, rigorously."""
     largest_batch: int = 1_000_000
     """Populations shrink to this on chains so long that a larger batch would overrun a time limit."""
+    population_share: float = 1.0
+    """The share of its size that a population keeps, where relaxations are too dear to spread over many members."""
     head_start: int = 0
     """Epochs in which the first island works alone, so that an easy problem is not solved once by each."""
 
@@ -183,8 +185,13 @@ class Model(ABC):
         """The lowest of some relaxed folds, which come best first, once settled to the precision of a report."""
         return folds[0]
 
-    def random(self, count: int, random: Random) -> Folds:
+    def blind(self, count: int, random: Random) -> Folds:
+        """Folds whose genes are drawn uniformly."""
         return self.grow(np.full((count, self.space.size), np.nan), random)
+
+    def random(self, count: int, random: Random) -> Folds:
+        """Random folds that are fit to start a search from."""
+        return self.blind(count, random)
 
     def relax(self, folds: Folds, random: Random) -> Scored:
         """Relaxed copies of the folds."""

@@ -43,12 +43,12 @@ def assert_elites_are_true(search):
 
 @pytest.mark.parametrize("preset", ["strong", "paper"])
 @pytest.mark.parametrize("algorithm, model", PAIRS)
-def test_it_improves_on_random_folds_and_reports_true_energies(algorithm, model, preset):
+def test_it_improves_on_blind_folds_and_reports_true_energies(algorithm, model, preset):
     plan = plan_for(algorithm, model, preset=preset)
     search = searched(plan, 34)
     assert_elites_are_true(search)
     random = np.random.default_rng(0)
-    assert search.ledger.best.energy < plan.model.score(plan.model.random(20, random)).min()
+    assert search.ledger.best.energy < plan.model.score(plan.model.blind(20, random)).min()
 
 
 @pytest.mark.parametrize("sequence", ["AA", "ABA", "BBBB", "AABAA"])
@@ -62,6 +62,7 @@ def test_it_takes_the_longest_chains(algorithm, model):
     plan = plan_for(algorithm, model, "ABBABAABBB" * 100)
     search = searched(dataclasses.replace(plan, islands=plan.islands[:1]), 2)
     assert len(plan.model.coordinates(search.ledger.best.fold)) == 1000
+    assert search.ledger.best.energy < -50
 
 
 @pytest.mark.parametrize("algorithm, model", EACH_ONCE)

@@ -45,7 +45,7 @@ def test_the_bad_derivative_is_the_slope_under_the_box():
 
 @pytest.mark.parametrize("preset", ["strong", "paper"])
 @pytest.mark.parametrize("algorithm", ["smoothing", "les"])
-def test_it_goes_lower_than_quenching_random_folds_at_equal_cost(tmp_path, algorithm, preset):
+def test_it_goes_lower_than_quenching_blind_folds_at_equal_cost(tmp_path, algorithm, preset):
     options = {
         "islands": algorithm,
         "set": f"{algorithm}.preset={preset}",
@@ -58,7 +58,7 @@ def test_it_goes_lower_than_quenching_random_folds_at_equal_cost(tmp_path, algor
         result = ray_fold.fold("fib21", seed=seed, **options)
         model, random, lowest = Chain("fib21", "ab2d", result.sequence).build(), np.random.default_rng(seed), np.inf
         while model.meter.evaluations < result.evaluations or model.meter.work < 130_000_000:
-            lowest = min(lowest, model.relax(model.random(64, random), random).energies.min())
+            lowest = min(lowest, model.relax(model.blind(64, random), random).energies.min())
         found.append(result.energy)
         quenched.append(lowest)
     assert np.mean(found) < np.mean(quenched) - 0.1

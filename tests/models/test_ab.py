@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from Bio.PDB.vectors import Vector, calc_angle, calc_dihedral
 from scipy.optimize import approx_fprime, minimize
+from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 from ray_fold.kernels import lanes
@@ -90,6 +91,17 @@ def test_relaxed_energies_are_never_far_too_low(model):
     )
 
 
+@pytest.mark.parametrize("name", AB_MODELS)
+def test_long_chains_start_without_knots_and_relax_to_true_energies(name):
+    model, random = ABModel(name, SEQUENCE * 14), np.random.default_rng(0)
+    folds = model.random(4, random)
+    for fold in folds:
+        assert pdist(model.coordinates(fold)).min() > 0.75
+    relaxed = model.relax(folds, random)
+    assert (relaxed.energies < model.score(folds)).all()
+    np.testing.assert_allclose(relaxed.energies, model.score(relaxed.folds), rtol=0.005)
+
+
 def test_genes_rebuild_the_same_fold(model):
     folds = loose_folds(model, 10)
     rebuilt = model.grow(model.genes(folds), np.random.default_rng(0))
@@ -98,7 +110,7 @@ def test_genes_rebuild_the_same_fold(model):
 
 def test_rotations_and_mirror_images_are_no_distance_away():
     model = ABModel("ab3d", SEQUENCE)
-    folds = model.relax(loose_folds(model, 6), np.random.default_rng(0)).folds
+    folds = model.relax(model.random(6, random := np.random.default_rng(0)), random).folds
     images = (-folds @ Rotation.random(rng=0).as_matrix()).astype(np.float32)
     distances = model.distances(folds, images)
     assert np.diag(distances).max() == 0

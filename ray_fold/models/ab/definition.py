@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ray_fold.kernels.compiler import kernel
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -54,15 +56,26 @@ VARIANTS = {
 }
 
 
+@kernel
+def _pair_energy(
+    points: np.ndarray, hydrophobic: np.ndarray, repulsion: tuple[float, ...], attraction: tuple[float, ...]
+) -> float:
+    total = 0.0
+    for first in range(len(points)):
+        for second in range(first + 2, len(points)):
+            squared = 0.0
+            for axis in range(points.shape[1]):
+                squared += (points[first, axis] - points[second, axis]) ** 2
+            inverse_sixth, pair = 1 / max(squared, 1e-12) ** 3, hydrophobic[first] + hydrophobic[second]
+            total += 4 * inverse_sixth * (repulsion[pair] * inverse_sixth - attraction[pair])
+    return total
+
+
 def energy(variant: Variant, hydrophobic: np.ndarray, coordinates: np.ndarray) -> float:
     """The energy of a chain with unit bonds. `hydrophobic` is 1 for A and 0 for B."""
-    first, second = np.triu(np.ones((len(coordinates),) * 2, bool), 2).nonzero()
-    pairs = hydrophobic[first] + hydrophobic[second]
-    separations = coordinates[first] - coordinates[second]
-    inverse_sixth = np.maximum(np.einsum("ij,ij->i", separations, separations), 1e-12) ** -3
-    repulsion, attraction = np.take(variant.repulsion, pairs), np.take(variant.attraction, pairs)
-    result = 4 * np.sum(inverse_sixth * (repulsion * inverse_sixth - attraction))
-
+    result = _pair_energy(
+        np.array(coordinates, np.float64, order="C"), hydrophobic, variant.repulsion, variant.attraction
+    )
     bonds = coordinates[1:] - coordinates[:-1]
     result += variant.joint * (len(bonds) - 1) + variant.neighbours * np.sum(bonds[:-1] * bonds[1:])
     result += variant.second_neighbours * np.sum(bonds[:-2] * bonds[2:])

@@ -8,7 +8,7 @@ from ray_fold.kernels.compiler import subroutine
 from ray_fold.kernels.random import Stream, uniform
 
 Vector = tuple[float, float, float]
-UP = (0.0, 0.0, 1.0)
+ORIGIN, UP = (0.0, 0.0, 0.0), (0.0, 0.0, 1.0)
 
 
 @subroutine
@@ -54,13 +54,13 @@ def cross(first: Vector, second: Vector) -> Vector:
 @subroutine
 def unit(direction: Vector) -> Vector:
     squared = inner(direction, direction)
-    return along((0.0, 0.0, 0.0), direction, 1 / math.sqrt(squared)) if squared > 1e-20 else (1.0, 0.0, 0.0)
+    return along(ORIGIN, direction, 1 / math.sqrt(squared)) if squared > 1e-20 else (1.0, 0.0, 0.0)
 
 
 @subroutine
 def turned(direction: Vector, axis: Vector, cosine: float, sine: float) -> Vector:
     """Rodrigues' rotation about a unit axis."""
-    parallel = along((0.0, 0.0, 0.0), axis, inner(axis, direction) * (1 - cosine))
+    parallel = along(ORIGIN, axis, inner(axis, direction) * (1 - cosine))
     return along(along(parallel, direction, cosine), cross(axis, direction), sine)
 
 

@@ -7,8 +7,9 @@ from ray_fold.kernels import lanes
 from ray_fold.kernels.acceptance import Ensemble
 from ray_fold.kernels.lanes import WIDTH
 from ray_fold.kernels.random import new_stream
-from ray_fold.models.ab import contacts, definition, dynamics, energy, growth, hops, relaxation, sampling
+from ray_fold.models.ab import coils, contacts, definition, dynamics, energy, growth, hops, relaxation, sampling
 from ray_fold.models.ab.curves import Curves
+from ray_fold.models.ab.sight import new_sight
 from ray_fold.models.ab.terms import Terms, tabulate
 from ray_fold.models.base import Folds, Model, Random, Scored, Sweep, Trail
 from ray_fold.models.space import Genes, Space
@@ -17,12 +18,15 @@ SEARCHING = relaxation.Tolerance(slope=3e-2, strain=1e-2, steps=400, stiffness=5
 ROUGH = SEARCHING._replace(slope=0.2, steps=60)
 REPORTING = relaxation.Tolerance(slope=4e-6, strain=2e-6, steps=1500, stiffness=120.0)
 
-HEATING_STEPS = 80
+LONG_CHAIN = 100
+"""Past this length a search can afford few relaxations, so populations are thinner and dynamics does more."""
+HEATING_STEPS, LONGEST_HEATING = 80, 300
 HEATING = (1.0, 1.7)
 """The temperatures of a hop by dynamics, relative to the hopping temperature."""
 
 SHORTEST_SLICE = 30_000_000
 """A relaxation that is paused forgets its curvature, so it is never paused after less work than this."""
+FEWEST_ROUNDS = 48
 
 
 class ABModel(Model):
@@ -42,17 +46,24 @@ class ABModel(Model):
         self.space = Space([Genes("angles", "angle", max((length - 2) * (dimensions - 1), 1), -np.pi, np.pi)])
         self.planar = dimensions == 2
         self.largest_batch = max(16, 4_000_000 // length**2)
+        self._stretch = max(length / LONG_CHAIN, 1) ** 2
+        self.population_share = 1 / self._stretch
         if length == 2:
             self.lower_bound = 0.0
 
         self._relaxation = relaxation.workspace(self.terms)
         self._sampling = sampling.workspace(length, dimensions)
+        self._sight = new_sight(length)
         self._points = lanes.empty(length, dimensions)
         self._blind = Trail(np.ones((self.space.size, 1)), 0.0)
         self._pairs = length * length / 2
         self._energy_work = (0.5 * self._pairs + 3 * length) * dimensions
         self._relaxation_work = 100 + (1.25 * self._pairs + 12 * length) * dimensions
         self.move_work = 15 + self._energy_work / WIDTH
+
+    def epoch_work(self, epoch: int, usual: int) -> int:
+        """On a long chain the islands' first batches take a second, and the run should have a fold before that."""
+        return usual if epoch or self.length <= LONG_CHAIN else 0
 
     def genes(self, folds: Folds) -> np.ndarray:
         genes = np.zeros((len(folds), self.space.size))
@@ -61,13 +72,22 @@ class ABModel(Model):
         return genes
 
     def grow(self, genes: np.ndarray, random: Random, trail: Trail | None = None) -> Folds:
-        weights, greed = trail or self._blind
-        folds = np.zeros((len(genes), len(self.sequence), 3), np.float32)
-        genes, weights = np.ascontiguousarray(genes, np.float64), np.ascontiguousarray(weights, np.float64)
-        growth.grow(self.terms, genes, self.planar, weights, float(greed), new_stream(random), folds)
-        looks = np.count_nonzero(np.isnan(genes)) * weights.shape[1] * (greed > 0)
-        self.meter.charge(0, 45 * genes.size + looks * (25 + 0.5 * min(len(self.sequence), 2 * growth.SIGHT)))
+        ant, folds = growth.new_ant(*trail or self._blind, self._sight), self._blank(len(genes))
+        looks, sights = growth.grow(self.terms, ant, np.ascontiguousarray(genes, np.float64), new_stream(random), folds)
+        choices = len(ant.odds) * (self.variant.dimensions - 1)
+        self.meter.charge(0, 45 * genes.size + looks * self.length + choices * (20 * looks + 0.5 * sights))
         return folds
+
+    def random(self, count: int, random: Random) -> Folds:
+        """Compact chains that avoid themselves. Blind angles give knots, which on a plane no relaxation undoes."""
+        folds, spatial = self._blank(count), self.variant.dimensions - 1
+        table = coils.direction_table(self.variant.dimensions)
+        looks, sights = coils.grow(self.terms, table, self._sight, folds, new_stream(random))
+        self.meter.charge(0, looks * (100 + 50 * spatial + 2 * self.length) + 7 * spatial * sights)
+        return folds
+
+    def _blank(self, count: int) -> Folds:
+        return np.zeros((count, self.length, 3), np.float32)
 
     def score(self, folds: Folds) -> np.ndarray:
         energies = np.empty((_rows(folds), WIDTH), np.float32)
@@ -81,36 +101,41 @@ class ABModel(Model):
             hops.hop(moved, self.hydrophobic, self.planar, self.variant.framed, new_stream(random))
         self.meter.charge(0, len(folds) * (150 + 10 * self.length))
         # Dynamics costs the same for a part of a row of lanes as for all of it.
-        rows = int(self.variant.heated_share * len(folds) / WIDTH + random.random())
+        share = min(self.variant.heated_share * self._stretch, 0.6)
+        rows = int(share * len(folds) / WIDTH + random.random())
         if len(chosen := random.permutation(len(folds))[: rows * WIDTH]):
             moved[chosen] = self._heated(folds[chosen], random)
         return moved
 
     def _heated(self, folds: Folds, random: Random) -> Folds:
         work = 0.8 * _rows(folds) * self._relaxation_work
-        steps = min(HEATING_STEPS, max(int(SHORTEST_SLICE / work), 1))
+        steps = max(int(min(HEATING_STEPS * self._stretch, LONGEST_HEATING, 3 * SHORTEST_SLICE / work)), 1)
         temperatures = self.hopping_temperature * random.uniform(*HEATING, len(folds))
         dynamics.run(self.terms, self._relaxation, folds, temperatures, steps, new_stream(random))
         self.meter.charge(len(folds) * steps, (steps + 3) * work)
         return folds
 
     def relax_some(self, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int, random: Random) -> None:
-        self._relax(SEARCHING, batch, ceilings, progress, max(work, SHORTEST_SLICE))
+        self._relax(
+            SEARCHING, batch, ceilings, progress, max(work, SHORTEST_SLICE, FEWEST_ROUNDS * self._relaxation_work)
+        )
 
     def polish(self, folds: Folds) -> np.ndarray:
-        batch = Scored(folds.copy(), np.empty(len(folds)))
+        batch = Scored(folds.copy(), np.full(len(folds), np.inf))
         self._relax(REPORTING, batch, np.full(len(folds), np.inf), np.zeros(len(folds), np.int64), SHORTEST_SLICE)
         candidates = np.concatenate([batch.folds, folds])
         return candidates[self.score(candidates).argmin()]
 
     def _relax(
-        self, tolerance: relaxation.Tolerance, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: int
+        self, tolerance: relaxation.Tolerance, batch: Scored, ceilings: np.ndarray, progress: np.ndarray, work: float
     ) -> None:
         limit = max(int(work / self._relaxation_work), 2)
         rounds, evaluations = relaxation.relax(
             self.terms, None, self._relaxation, tolerance, *batch, ceilings, progress, limit
         )
         self.meter.charge(evaluations, rounds * self._relaxation_work)
+        if (strained := np.isnan(batch.energies)).any():
+            batch.energies[strained] = self.score(batch.folds[strained])
 
     def descend(self, beads: np.ndarray, surface: Terms, curves: Curves = None, effort: float = 1.0) -> None:
         """Go most of the way down a reshaped energy, in place. `effort` scales the time allowed on a long chain."""

@@ -14,7 +14,7 @@ from ray_fold.kernels.compiler import inline, kernel, subroutine
 from ray_fold.kernels.lanes import WIDTH, Axes, Lanes, if_less, load, load_vector, splat, sqrt, store, total, vector
 from ray_fold.models.ab.curves import Curves
 from ray_fold.models.ab.energy import chain_energy, copy_in, copy_out
-from ray_fold.models.ab.springs import Tensions, add_springs, release, slack
+from ray_fold.models.ab.springs import Tensions, add_springs, release, slack, tighten
 from ray_fold.models.ab.terms import Terms
 
 HISTORY = 4
@@ -174,9 +174,9 @@ def _is_finished(status: np.ndarray, lane: int, tolerance: Tolerance, ceiling: f
 
 
 @inline
-def _rigid_energy(energy: float, strain: float, tolerance: Tolerance) -> float:
-    """Rigid bonds cost what the springs hold, once more. Under much strain that estimate fails, and must err high."""
-    return energy + strain + 100 * max(strain - tolerance.strain, 0)
+def _rigid_energy(energy: float, strain: float, tolerance: Tolerance, ceiling: float) -> float:
+    """Rigid bonds cost what the springs hold, once more. NaN asks for a true score, where that estimate fails."""
+    return np.nan if strain > tolerance.strain and energy + strain < ceiling else energy + strain
 
 
 @kernel
@@ -205,7 +205,11 @@ def relax(
                     progress[fold] = -1
                 if progress[fold] < 0 or rounds == round_limit:
                     copy_out(work.points, lane, folds[fold], axes)
-                    energies[fold] = _rigid_energy(status[ENERGY, lane], status[STRAIN, lane], tolerance)
+                    energies[fold] = _rigid_energy(
+                        status[ENERGY, lane], status[STRAIN, lane], tolerance, ceilings[fold]
+                    )
+                    if np.isnan(energies[fold]):
+                        tighten(terms, folds[fold])
                     occupants[lane] = -1
             while occupants[lane] < 0 and waiting < len(folds) and rounds < round_limit:
                 if progress[waiting] >= 0:

@@ -1,5 +1,6 @@
 """Rigid bonds, and the fixed frame, as springs under tension: an augmented Lagrangian."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ from ray_fold.kernels import lanes
 from ray_fold.kernels.compiler import inline, subroutine
 from ray_fold.kernels.lanes import Lanes, if_less, load, load_vector, splat, sqrt, store, vector
 from ray_fold.models.ab.energy import add_bond_gradient, bond_between, dot
+from ray_fold.models.ab.geometry import along, between, get, inner, put
 from ray_fold.models.ab.terms import Terms
 
+TIGHTENING_SWEEPS = 12
 MOST_TENSION = 25.0
 """Well above any in a real minimum. In a knot tensions would grow without end, and the energy with them."""
 
@@ -31,6 +34,18 @@ def release(tensions: Tensions, lane: int) -> None:
         tensions.bonds[index, lane] = 0
     for axis in range(tensions.frame.shape[1]):
         tensions.frame[0, axis, lane] = tensions.frame[1, axis, lane] = 0
+
+
+@subroutine
+def tighten(terms: Terms, fold: np.ndarray) -> None:
+    """Bring the bonds near unit length by moving each one's own ends (SHAKE), so that no whole tail shifts."""
+    for _ in range(TIGHTENING_SWEEPS):
+        for index in range(len(terms.bonds)):
+            start, end = terms.bonds[index, 0], terms.bonds[index, 1]
+            bond = between(fold, start, end)
+            share = 0.7 * (1 - 1 / math.sqrt(inner(bond, bond) + 1e-12))
+            put(fold, start, along(get(fold, start), bond, share))
+            put(fold, end, along(get(fold, end), bond, -share))
 
 
 @subroutine

@@ -56,6 +56,10 @@ class Lattice:
         return np.pad(self.vectors, ((0, 0), (0, 3 - self.dimensions)))
 
     @cached_property
+    def inverse_basis(self) -> np.ndarray:
+        return np.linalg.inv(self.basis)
+
+    @cached_property
     def bond_length(self) -> float:
         return float(np.linalg.norm(self.vectors[0]))
 
@@ -80,7 +84,7 @@ class Lattice:
     def _isometries(self) -> np.ndarray:
         """The point group as matrices that act on rows, the smallest rotations first."""
         images = np.array(list(itertools.product(range(self.neighbours), repeat=self.dimensions)))
-        maps = np.linalg.inv(self.basis) @ self.vectors[images]
+        maps = self.inverse_basis @ self.vectors[images]
         maps = maps[np.abs(maps @ maps.mT - np.eye(self.dimensions)).max(axis=(1, 2)) < 1e-9]
         return maps[np.argsort(-np.trace(maps, axis1=1, axis2=2).round(6), kind="stable")]
 

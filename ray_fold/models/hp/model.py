@@ -142,7 +142,8 @@ class HPModel(Model):
         return fold
 
     def exact_energy(self, coordinates: np.ndarray) -> float:
-        core = np.asarray(coordinates, np.float64)[self.hydrophobic]
-        near = np.linalg.norm(core[:, None] - core, axis=-1) < 1.1 * self.lattice.bond_length
-        apart = self.hydrophobic[:, None] > self.hydrophobic + 1
-        return float(-np.count_nonzero(near & apart))
+        cells = np.rint((coordinates[self.hydrophobic] - coordinates[0]) @ self.lattice.inverse_basis).astype(np.int64)
+        # Wider than any chain, so that each site has a number of its own.
+        strides = (2 * self.length + 1) ** np.arange(self.lattice.dimensions)
+        core, steps = set((cells @ strides).tolist()), (self.lattice.steps[::2] @ strides).tolist()
+        return float(self.grid.bonded - sum(site + step in core for site in core for step in steps))
