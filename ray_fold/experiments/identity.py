@@ -5,8 +5,8 @@ import json
 from typing import Any
 
 from ray_fold.algorithms.external import digest_of
+from ray_fold.api.checkpoints import describe
 from ray_fold.api.options import Budget
-from ray_fold.api.runs import describe
 from ray_fold.islands.plan import Plan
 from ray_fold.models.problem import Chain, Problem
 
