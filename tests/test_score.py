@@ -152,6 +152,13 @@ def test_joined_exports_are_a_fold_each(tmp_path, suffix):
     assert [each.energy for each in again] == pytest.approx([each.energy for each in folds], abs=1e-3)
 
 
+def test_an_export_never_replaces_the_file_that_is_scored(tmp_path):
+    (path := tmp_path / "fold.xyz").write_text(text := "2\nmine\nC 0 0 0\nC 1 0 0\n")
+    with pytest.raises(ray_fold.InputError, match="is an input"):
+        ray_fold.score(path, sequence="HH", export=path)
+    assert path.read_text() == text
+
+
 def test_the_records_have_their_energies_and_lie_below_the_catalogue():
     path = Path(__file__).parents[1] / "records/folds.jsonl"
     for line, scored in zip(path.read_text().splitlines(), ray_fold.score(path), strict=True):

@@ -47,8 +47,8 @@ def score(
         fields = Fold.fields_of(chain, built.exact_energy(coordinates), coordinates)
         folds.append(ScoredFold(**fields, stated_energy=stated))
     names = [fold.name for fold in folds]
-    figures = numbered_outputs(plot, FIGURE_SUFFIXES, names)
-    structures = numbered_outputs(export, SUFFIXES, names)
+    figures = numbered_outputs(plot, FIGURE_SUFFIXES, names, [file, sequence])
+    structures = numbered_outputs(export, SUFFIXES, names, [file, sequence])
     for fold, figure, structure in zip(folds, figures, structures, strict=True):
         if figure:
             fold.plot(figure)

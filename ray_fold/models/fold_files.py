@@ -40,15 +40,9 @@ class GivenFold(NamedTuple):
 
 
 def read_folds(
-    path: PathLike,
-    sequence: str | None = None,
-    model: str | None = None,
-    notation: Notation = "auto",
-    of: Chain | None = None,
+    path: PathLike, sequence: str | None = None, model: str | None = None, notation: Notation = "auto"
 ) -> list[GivenFold]:
     """Every fold in a file. `sequence` (an INPUT) and `model` stand in for, or overrule, what the file says."""
-    if of:
-        return read_starts(path, [of])[0]
     chain, *others = read_chains(sequence) if sequence else [None]
     if others:
         raise InputError(f"{sequence} holds {1 + len(others)} sequences, and a fold has one.")
