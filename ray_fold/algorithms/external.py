@@ -95,6 +95,15 @@ def classes_beside(folder: Path, mix: Any) -> Any:
     return mix
 
 
+def seen_from(folder: Path, origin: str) -> str:
+    """How a file in `folder` names an algorithm: within the current folder by a relative path, so both can be moved."""
+    place, _, attribute = origin.rpartition(":")
+    file, folder = Path(place).resolve(), folder.resolve()
+    if place.endswith(".py") and all(each.is_relative_to(Path.cwd().resolve()) for each in (file, folder)):
+        return f"{Path(os.path.relpath(file, folder)).as_posix()}:{attribute}"
+    return origin
+
+
 def digest_of(value: Any) -> str:
     """Changes when the value does, or the user's code that it holds."""
     return code_digest(

@@ -88,6 +88,19 @@ def test_resume_loads_code_only_when_it_is_named_again_and_unchanged(walk, tmp_p
         ray_fold.resume(half.run_id, epochs=30, algorithm=origin, **options)
 
 
+def test_a_sweeps_files_find_the_class_after_their_folder_has_moved(tmp_path, monkeypatch):
+    (tmp_path / "old").mkdir()
+    monkeypatch.chdir(tmp_path / "old")
+    Path("de.py").write_text(EXAMPLE.read_text())
+    options = {"epochs": 2, "workers": 1}
+    stored = ray_fold.sweep("de.py:DE:2", "fib13", trials=1, seeds=1, **options).params
+    ray_fold.sweep("de.py:DE:2", "fib13", trials=1, seeds=1, out="tuned.toml", **options)
+    monkeypatch.chdir(tmp_path)
+    Path("old").rename("new")
+    for file in (stored, "tuned.toml"):
+        assert ray_fold.fold("fib13", params=Path("new", file), **options).islands == "de:2"
+
+
 def test_the_digest_of_a_class_follows_what_it_uses():
     def digest(step="1", default="0.5", unrelated="0"):
         cell = {"__name__": "notebook", "ray_fold": ray_fold}

@@ -4,11 +4,13 @@ import types
 import typing
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from pydantic.fields import FieldInfo
 
+from ray_fold.algorithms.external import seen_from
 from ray_fold.api.options import Solver
 from ray_fold.api.rows import parameters_of
 from ray_fold.errors import InputError, unknown
@@ -138,11 +140,11 @@ class Space:
         chosen = {"algorithm": solver.algorithm} if solver.algorithm else {"islands": islands}
         return {**chosen, "topology": plan.topology, "set": settings}
 
-    def params_file(self, point: Point) -> dict[str, Any]:
-        """The same, as `--params` reads it."""
+    def params_file(self, point: Point, folder: Path) -> dict[str, Any]:
+        """The same, as `--params` reads it from a file in that folder."""
         solver, plan = self._whole(point)
-        mix = format_mix([origin_of(choice_of(island)) for island in plan.islands])
-        chosen = {"algorithm": origin_of(solver.algorithm)} if solver.algorithm else {"islands": mix}
+        origins = [seen_from(folder, origin_of(choice_of(island))) for island in plan.islands]
+        chosen = {"algorithm": origins[0]} if solver.algorithm else {"islands": format_mix(origins)}
         return {**chosen, "topology": plan.topology, **self.keywords(point)["set"]}
 
     def _whole(self, point: Point) -> tuple[Solver, Plan]:

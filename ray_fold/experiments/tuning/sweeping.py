@@ -4,6 +4,7 @@ import json
 import math
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -166,14 +167,16 @@ class Sweep:
         base, mark, query = (self.store.location, "", "") if self.store.is_local else self.store.location.partition("?")
         return f"{base.rstrip('/')}/{name}{mark}{query}"
 
+    def _params_file(self, folder: Path) -> bytes:
+        return tomli_w.dumps(self.space.params_file(self.study.best_params, folder)).encode()
+
     def finish(self) -> SweepResult:
         result, definition = self.result(), self.definition
         assert result is not None
-        content = tomli_w.dumps(self.space.params_file(self.study.best_params)).encode()
-        self.store.write_bytes(f"{self.key}.toml", content)
+        self.store.write_bytes(f"{self.key}.toml", self._params_file(Path(self.store.root if self.store.is_local else "")))
         if definition.out:
             with replacing(definition.out) as file:
-                file.write(content)
+                file.write(self._params_file(definition.out.parent))
         plan = self.space.plan
         row = {
             "islands": format_mix([island.name for island in plan.islands]),
