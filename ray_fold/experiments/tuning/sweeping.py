@@ -173,7 +173,9 @@ class Sweep:
     def finish(self) -> SweepResult:
         result, definition = self.result(), self.definition
         assert result is not None
-        self.store.write_bytes(f"{self.key}.toml", self._params_file(Path(self.store.root if self.store.is_local else "")))
+        self.store.write_bytes(
+            f"{self.key}.toml", self._params_file(Path(self.store.root if self.store.is_local else ""))
+        )
         if definition.out:
             with replacing(definition.out) as file:
                 file.write(self._params_file(definition.out.parent))
