@@ -20,6 +20,7 @@ from filelock import FileLock
 from numba.core import event
 from numba.core.codegen import CPUCodeLibrary, JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from ray_fold.errors import InputError
@@ -47,7 +48,18 @@ def kernel(function: Function) -> Function:
             return compile_unlocked(signature)
 
     dispatcher.compile = compile_locked
+    dispatcher._cache.load_overload = functools.partial(_load_cached, dispatcher._cache)
     return cast(Function, dispatcher)
+
+
+def _load_cached(cache: Any, signature: Any, context: Any) -> Any:
+    """numba's own loader first imports all that it could compile, and SciPy, which takes half a second.
+
+    Our kernels, once compiled, call only numba's allocator.
+    """
+    rtsys.initialize(context)
+    with cache._guard_against_spurious_io_errors():
+        return cache._load_overload(signature, context)
 
 
 def _sealing() -> AbstractContextManager[Any]:
