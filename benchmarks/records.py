@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ray_fold.api.folding import fold_each
 from ray_fold.models import catalogue
-from ray_fold.models.problem import MODELS
+from ray_fold.models.registry import MODELS
 
 
 def measure(quick: bool) -> Iterator[dict]:

@@ -1,45 +1,49 @@
-"""The manual's links lead somewhere, and its examples that need no files of the reader's own run as they stand."""
+"""The manual's links lead somewhere, and its examples run as they stand."""
 
+import os
 import re
-import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import joblib
 import pytest
-from click.testing import CliRunner
 
-from ray_fold.cli import main
+from tests import doc_inputs
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "records/README.md"]
-RUNNABLE = ["README.md", "docs/folding.md", "docs/thermodynamics.md", "docs/store.md"]
+PAGES = {
+    str(page.relative_to(ROOT)): page.read_text(encoding="utf-8")
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "records/README.md"]
+}
+EXAMPLE = re.compile(r"^\$ (?P<command>.*?)$|^```python\n(?P<program>.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize("page", PAGES)
 def test_links_lead_to_files_and_headings(page):
-    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / file if file else page
+    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = (ROOT / page).parent / file if file else ROOT / page
         assert target.exists(), file
         if heading:
-            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
-@pytest.mark.parametrize("page", RUNNABLE)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
-    text = (ROOT / page).read_text()
-    commands = re.findall(r"^\$ (?:echo (\S+) \| )?ray-fold (.*)", text, re.MULTILINE)
-    programs = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert commands or programs
-    for piped, words in commands:
-        if piped:
-            subprocess.run([sys.executable, "-m", "ray_fold", *shlex.split(words)], input=piped, text=True, check=True)
-            continue
-        outcome = CliRunner().invoke(main, shlex.split(words), catch_exceptions=False)
-        assert outcome.exit_code == 0, outcome.stderr
-    for program in programs:
-        exec(program, {})
+@pytest.mark.manual
+@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if EXAMPLE.search(text)])
+def test_examples_run_in_order_with_the_installed_command(page, tmp_path):
+    for folder in ("examples", "sweeps", "records"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    doc_inputs.write(tmp_path)
+    steps = [
+        example["program"] or f"__import__('subprocess').run({example['command']!r}, shell=True, check=True)"
+        for example in EXAMPLE.finditer(PAGES[page])
+    ]
+    (tmp_path / "page.py").write_text("\n".join(steps), encoding="utf-8")
+    # One core keeps the examples from starting Ray, which has tests of its own.
+    settings = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "LOKY_MAX_CPU_COUNT": "1"}
+    outcome = subprocess.run(
+        [sys.executable, "page.py"], cwd=tmp_path, env=os.environ | settings, capture_output=True, text=True
+    )
+    assert outcome.returncode == 0, outcome.stderr
+    assert "Warning" not in outcome.stderr

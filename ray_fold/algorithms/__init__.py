@@ -1,6 +1,6 @@
 """The searches, a file each, and the one table that names them."""
 
-import importlib
+import pkgutil
 
 from ray_fold.algorithms.base import Algorithm
 from ray_fold.errors import unknown
@@ -27,5 +27,4 @@ def built_in(name: str) -> type[Algorithm]:
     """Import one of our algorithms. A run loads only those that it uses."""
     if name not in ALGORITHMS:
         raise unknown("algorithm", name, ALGORITHMS)
-    module, _, attribute = ALGORITHMS[name].partition(":")
-    return getattr(importlib.import_module(f"ray_fold.algorithms.{module}"), attribute)
+    return pkgutil.resolve_name(f"ray_fold.algorithms.{ALGORITHMS[name]}")

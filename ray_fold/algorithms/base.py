@@ -16,8 +16,8 @@ class Algorithm(Stateful, ABC):
     """A search, whose docstring's first line is its summary. It knows nothing of Ray, files or clocks."""
 
     Parameters: ClassVar[type[Parameters]] = Parameters
-    suits: ClassVar[tuple[str, ...]] = ("ab", "hp", "objective")
-    """The families, or single models, that it runs on."""
+    suits: ClassVar[tuple[str, ...]] = ()
+    """The families, or single models, that it is limited to, if any."""
     inherits: ClassVar[tuple[str, ...]] = ()
     """The algorithms whose settings apply to this one too."""
     fixtures: ClassVar[tuple[str, ...]] = ("model", "parameters", "random")

@@ -1,6 +1,6 @@
 """A sampler run for its averages: no migration, no quenching, and nothing adapts while energies are counted."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import SerializeAsAny
@@ -32,7 +32,6 @@ class Measurement(Algorithm):
 
     Parameters = MeasurementParameters
     parameters: MeasurementParameters
-    suits: ClassVar[tuple[str, ...]] = ("ab", "hp")
 
     def __init__(self, model: Model, parameters: MeasurementParameters, random: Random) -> None:
         super().__init__(model, parameters, random)

@@ -64,7 +64,9 @@ class Threading(Algorithm):
         if len(self.core) < 2:
             # There is no core to speak of, and every fold is optimal.
             return model.meter.charge(0, work)
-        temperature = parameters.heat * model.core_temperature * np.exp(self.random.uniform(-1, 1) * parameters.spread)
+        temperature = (
+            parameters.heat * model.lattice.core_temperature * np.exp(self.random.uniform(-1, 1) * parameters.spread)
+        )
         laid = np.zeros(2, np.int64)
         folds = np.zeros((1, model.length - 1), np.int8)
         search = (

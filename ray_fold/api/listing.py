@@ -9,14 +9,15 @@ from ray_fold.algorithms import ALGORITHMS
 from ray_fold.errors import unknown
 from ray_fold.islands.mix import DEFAULT_ISLANDS, Choice, choose, class_of, default_mix, format_mix, name_of, suits
 from ray_fold.models import catalogue
-from ray_fold.models.problem import MODELS, Chain, family_of, model_name
+from ray_fold.models.problem import Chain
+from ray_fold.models.registry import MODELS, model_name
 
 
 def models(names: Sequence[str] = ()) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "description": MODELS[name],
+            "description": MODELS[name].description,
             "islands": format_mix([*map(name_of, default_mix(Chain("", name, ""), None, DEFAULT_ISLANDS))]),
         }
         for name in map(model_name, names or MODELS)
@@ -42,7 +43,7 @@ def _algorithm(choice: Choice) -> dict[str, Any]:
     return {
         "name": name_of(choice),
         "summary": (algorithm.__doc__ or "").strip().partition("\n")[0],
-        "models": [model for model in MODELS if suits(algorithm, model, family_of(model))],
+        "models": [model for model in MODELS if suits(algorithm, model, MODELS[model].family)],
         "parameters": [
             {
                 "name": key,

@@ -129,7 +129,7 @@ class Budget(Options):
         if self.target == "best":
             return record.best_known
         # A target is met within 1e-4 off the lattice, but a new record has to clear its whole margin.
-        return record.best_known - RECORD_MARGIN - (1e-4 if problem.family == "ab" else 0)
+        return record.best_known - RECORD_MARGIN - (0 if problem.family == "hp" else 1e-4)
 
 
 class Solver(Options):

@@ -41,6 +41,7 @@ def print_results(results: Iterable["FoldResult"], as_json: bool) -> None:
 
 
 def print_fold(fold: "Fold", as_json: bool, facts: dict[str, str]) -> None:
+    from ray_fold.models.hp.lattices import LATTICES
     from ray_fold.report.sketch import sketch
 
     if fold.protein:
@@ -48,7 +49,7 @@ def print_fold(fold: "Fold", as_json: bool, facts: dict[str, str]) -> None:
     if as_json:
         print_json(fold.to_dict())
         return
-    on_lattice = fold.model.startswith("hp")
+    on_lattice = fold.model in LATTICES
     lines = {"model": fold.model, "sequence": fold.sequence, "energy": f"{fold.energy:.{0 if on_lattice else 5}f}"}
     if fold.gap is not None:
         standing = "reached" if abs(fold.gap) <= 1e-4 else f"gap {fold.gap:+.{0 if on_lattice else 4}f}"

@@ -52,7 +52,7 @@ def _print(result: "ThermoResult", as_json: bool) -> None:
         click.echo(f"{'T':>9}{'mean energy':>24}{'heat capacity':>24}")
         for row in result.rows():
             click.echo("{:9.4g}{:15.4f} ± {:6.4f}{:15.4f} ± {:6.4f}".format(*row.values()))
-        if result.log_density and result.log_density_error and result.model.startswith("hp"):
+        if result.log_density and result.log_density_error and isinstance(min(result.log_density), int):
             click.echo(f"\n{'energy':>9}{'ln g':>24}")
             for energy, value in result.log_density.items():
                 click.echo(f"{energy:9}{value:15.4f} ± {result.log_density_error[energy]:6.4f}")

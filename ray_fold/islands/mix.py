@@ -144,7 +144,7 @@ def _usual_mix(problem: Problem) -> str:
 
 
 def suits(algorithm: type[Algorithm], model: str, family: str) -> bool:
-    return model in algorithm.suits or family in algorithm.suits
+    return not algorithm.suits or model in algorithm.suits or family in algorithm.suits
 
 
 def plan_islands(problem: Problem, choices: Sequence[Choice], settings: Settings) -> tuple[IslandPlan, ...]:

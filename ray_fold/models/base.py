@@ -60,8 +60,6 @@ class Model(ABC):
     """
 
     name: str
-    family: str
-    """`ab`, `hp` or `objective`: an algorithm names the families, or the models, that it suits."""
     sequence: str
     space: Space
     """The fold as a chromosome, in chain order: its turning angles, or its turns on a lattice."""
@@ -71,6 +69,8 @@ class Model(ABC):
     """The temperature at which a walk between relaxed folds does best."""
     resolution: float
     """Two energies that are closer than this count as equal."""
+    discrete: bool = False
+    """Whether energies are whole numbers, and there is no gradient to follow."""
     least_gain: float = 0.0
     """A smaller drop in energy is a minimum settling, not progress."""
     niche: float
@@ -100,11 +100,6 @@ class Model(ABC):
     def funnel(self) -> float:
         """Two folds that are further apart than this are not variants of one another."""
         return min(7 * self.niche, 0.7)
-
-    @property
-    def discrete(self) -> bool:
-        """Whether energies are whole numbers, and there is no gradient to follow."""
-        return self.family == "hp"
 
     @abstractmethod
     def genes(self, folds: Folds) -> np.ndarray:

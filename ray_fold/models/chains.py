@@ -15,7 +15,8 @@ from ray_fold.inputs.run_lengths import expand
 from ray_fold.inputs.structures import is_structure, protein_chains
 from ray_fold.inputs.text import PathLike, names_file
 from ray_fold.models import catalogue
-from ray_fold.models.problem import Chain, family_of, model_name
+from ray_fold.models.problem import Chain
+from ray_fold.models.registry import MODELS, model_name
 
 Alphabet = Literal["auto", "ab", "hp", "protein"]
 
@@ -43,7 +44,7 @@ def read_chains(source: PathLike, model: str | None = None, alphabet: Alphabet =
 def chain_of(record: Record, model: str | None, alphabet: Alphabet = "auto") -> Chain:
     text = record.text.strip()
     if benchmark := catalogue.named(text):
-        return _reduced(benchmark.name, benchmark.sequence, family_of(benchmark.model), model or benchmark.model)
+        return _reduced(benchmark.name, benchmark.sequence, _alphabet(benchmark.model), model or benchmark.model)
     label = record.name or quoted(text, 30)
     if not text:
         raise InputError(f"{record.name or 'The sequence'} is empty.")
@@ -96,15 +97,21 @@ def _stems() -> set[str]:
 
 
 def in_model(chain: Chain, model: str) -> Chain:
-    return _reduced(chain.name, chain.protein or chain.sequence, "protein" if chain.protein else chain.family, model)
+    return _reduced(
+        chain.name, chain.protein or chain.sequence, "protein" if chain.protein else _alphabet(chain.model), model
+    )
+
+
+def _alphabet(model: str) -> str:
+    return MODELS[model].letters.lower()
 
 
 def _reduced(name: str, sequence: str, kind: str, model: str) -> Chain:
-    reduced = sequence.translate(_reduction(kind, family_of(model)))
+    reduced = sequence.translate(_reduction(kind, _alphabet(model)))
     return Chain(name, model, reduced, sequence if kind == "protein" else None)
 
 
 @functools.cache
-def _reduction(kind: str, family: str) -> dict[int, str]:
-    hydrophobic = HYDROPHOBIC[family] if kind == "protein" else kind[0].upper()
-    return {ord(letter): family.upper()[letter not in hydrophobic] for letter in string.ascii_uppercase}
+def _reduction(kind: str, alphabet: str) -> dict[int, str]:
+    hydrophobic = HYDROPHOBIC[alphabet] if kind == "protein" else kind[0].upper()
+    return {ord(letter): alphabet.upper()[letter not in hydrophobic] for letter in string.ascii_uppercase}

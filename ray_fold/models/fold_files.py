@@ -19,7 +19,8 @@ from ray_fold.models.ab.notation import angle_count, coordinates_from_angles
 from ray_fold.models.chains import chain_of, in_model, read_chains
 from ray_fold.models.hp.lattices import LATTICES
 from ray_fold.models.hp.notation import coordinates_from_moves
-from ray_fold.models.problem import Chain, family_of, model_name
+from ray_fold.models.problem import Chain
+from ray_fold.models.registry import MODELS, model_name
 from ray_fold.models.structure_files import BOND_ANGSTROMS, read_structure_text
 
 Notation = Literal["auto", "absolute", "relative", "radians", "degrees"]
@@ -124,7 +125,7 @@ def _chain(given: Chain | None, model: str | None, entry: Entry) -> Chain:
 
 def _stated_sequence(entry: Entry) -> str:
     if isinstance(entry.get("hydrophobic"), list) and "model" in entry:
-        return "".join(family_of(entry["model"]).upper()[not each] for each in entry["hydrophobic"])
+        return "".join(MODELS[model_name(entry["model"])].letters[not each] for each in entry["hydrophobic"])
     return _joined(entry.get("sequence", ""))
 
 
@@ -144,7 +145,7 @@ def _coordinates(entry: Entry, chain: Chain, notation: Notation) -> np.ndarray:
     if key is None:
         raise InputError("The fold has no `coordinates`, `angles` or `moves`.")
     if key == "moves":
-        if variant:
+        if chain.model not in LATTICES:
             raise InputError(f"Moves describe a lattice fold, but the model is {chain.model}. Give --model.")
         relative = {"absolute": False, "relative": True}.get(notation)
         return coordinates_from_moves(chain.model, _joined(entry[key]), relative, residues)
@@ -189,8 +190,7 @@ def _finite(values: Any, what: str) -> np.ndarray:
 
 
 def _in_model_units(chain: Chain, points: np.ndarray) -> np.ndarray:
-    lattice = LATTICES.get(chain.model)
-    bond, dimensions = (lattice.bond_length if lattice else 1.0), (lattice or VARIANTS[chain.model]).dimensions
+    bond, dimensions = MODELS[chain.model].bond_length, MODELS[chain.model].dimensions
     lengths = np.sqrt(np.square(points[1:] - points[:-1]).sum(axis=1))
     median = np.sort(lengths)[len(lengths) // 2]
     unit = BOND_ANGSTROMS if abs(median / BOND_ANGSTROMS - 1) < BOND_TOLERANCE else bond

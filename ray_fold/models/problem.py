@@ -1,16 +1,11 @@
 """Problems: the small descriptions that travel to workers, which build the model there."""
 
+import pkgutil
 from dataclasses import dataclass
 from typing import Protocol
 
-from ray_fold.errors import unknown
-from ray_fold.models.ab.definition import VARIANTS
 from ray_fold.models.base import Model
-from ray_fold.models.hp.lattices import LATTICES
-
-MODELS = {name: variant.description for name, variant in VARIANTS.items()} | {
-    name: f"on the {lattice.title} lattice" for name, lattice in LATTICES.items()
-}
+from ray_fold.models.registry import MODELS
 
 
 class Problem(Protocol):
@@ -29,16 +24,6 @@ class Problem(Protocol):
         """A tiny, hashable problem that runs the same kernels."""
 
 
-def model_name(name: str) -> str:
-    if name.lower() not in MODELS:
-        raise unknown("model", name, MODELS)
-    return name.lower()
-
-
-def family_of(model: str) -> str:
-    return "ab" if model in VARIANTS else "hp"
-
-
 @dataclass(frozen=True)
 class Chain:
     """A sequence, in the two letters of its model."""
@@ -51,16 +36,10 @@ class Chain:
 
     @property
     def family(self) -> str:
-        return family_of(self.model)
+        return MODELS[self.model].family
 
     def build(self) -> Model:
-        if self.family == "ab":
-            from ray_fold.models.ab.model import ABModel
-
-            return ABModel(self.model, self.sequence)
-        from ray_fold.models.hp.model import HPModel
-
-        return HPModel(self.model, self.sequence)
+        return pkgutil.resolve_name(MODELS[self.model].home)(self.model, self.sequence)
 
     def rehearsal(self) -> "Chain":
-        return Chain("rehearsal", self.model, {"ab": "AABAABAABA", "hp": "HHPHHPHHPH"}[self.family])
+        return Chain("rehearsal", self.model, "0010010010".translate(str.maketrans("01", MODELS[self.model].letters)))

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from ray_fold.models.registry import MODELS
+
 COLOURS = ("#d1495b", "#3a7ca5")
 """Hydrophobic and polar, apart also in grey and to colour-blind eyes."""
 
@@ -25,7 +27,7 @@ def draw_fold(axes: Any, model: str, sequence: str, coordinates: np.ndarray, sca
     size = min(200 * scale / (np.ptp(coordinates, axis=0).max() / bond + 1) / coordinates.shape[1] * 0.9, 24 * scale)
     axes.plot(*coordinates.T, color="0.3", linewidth=max(size / 7, 0.5), zorder=1)
     kinds = np.array(list(sequence))
-    for letter, colour, meaning in zip(model[:2].upper(), COLOURS, ("hydrophobic", "polar"), strict=True):
+    for letter, colour, meaning in zip(MODELS[model].letters, COLOURS, ("hydrophobic", "polar"), strict=True):
         points = coordinates[kinds == letter].T
         axes.scatter(*points, s=size**2, color=colour, edgecolors="white", zorder=2, label=f"{letter}, {meaning}")
     axes.scatter(

@@ -14,12 +14,13 @@ from ray_fold.api.options import Solver
 from ray_fold.islands.mix import suits
 from ray_fold.islands.search import Search
 from ray_fold.islands.stopping import Stop
-from ray_fold.models.problem import MODELS, Chain, family_of
+from ray_fold.models.problem import Chain
+from ray_fold.models.registry import MODELS
 from ray_fold.runtime import LocalRuntime
 from tests import reference
 
-PAIRS = [(name, model) for name in ALGORITHMS for model in MODELS if suits(built_in(name), model, family_of(model))]
-EACH_ONCE = list({(name, family_of(model)): (name, model) for name, model in PAIRS}.values())
+PAIRS = [(name, model) for name in ALGORITHMS for model in MODELS if suits(built_in(name), model, MODELS[model].family)]
+EACH_ONCE = list({(name, MODELS[model].family): (name, model) for name, model in PAIRS}.values())
 
 
 def plan_for(algorithm, model, sequence="ABBABAABBBABAABAAB", preset="strong"):

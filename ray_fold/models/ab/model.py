@@ -30,7 +30,6 @@ FEWEST_ROUNDS = 48
 
 
 class ABModel(Model):
-    family = "ab"
     resolution = 1e-4
     least_gain = 0.01
     niche = 0.08

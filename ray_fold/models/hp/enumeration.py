@@ -7,13 +7,10 @@ from ray_fold.kernels.compiler import kernel, subroutine
 from ray_fold.models.hp.grid import EMPTY, Grid, around, cell, put, touching
 from ray_fold.models.hp.model import HPModel
 
-LONGEST = {"hp2d": 24, "hp3d": 16, "hp-fcc": 11, "hp-triangular": 16}
-"""The longest chains that are enumerated. Each takes under a minute."""
-
 
 def density_of_states(model: HPModel) -> dict[int, int]:
     """The number of self-avoiding walks at each energy, lowest first. Rotations and mirror images count apart."""
-    length, longest = len(model.sequence), LONGEST[model.name]
+    length, longest = len(model.sequence), model.lattice.longest_counted
     if length > longest:
         raise InputError(
             f"Exact enumeration takes at most {longest} residues on the {model.lattice.title} lattice, "

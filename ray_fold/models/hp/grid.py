@@ -76,7 +76,9 @@ def around(grid: Grid, site: int) -> int:
     if len(grid.steps) > 4:
         total += _both_sides(grid, site, c)
         if len(grid.steps) > 6:
-            total += _both_sides(grid, site, d) + _both_sides(grid, site, e) + _both_sides(grid, site, f)
+            total += _both_sides(grid, site, d)
+            if len(grid.steps) > 8:
+                total += _both_sides(grid, site, e) + _both_sides(grid, site, f) * (len(grid.steps) > 10)
     return total
 
 

@@ -26,6 +26,13 @@ class Lattice:
     title: str
     basis: tuple[tuple[float, ...], ...]
     axes: tuple[tuple[int, ...], ...]
+    """From two to six."""
+    temperatures: tuple[float, float]
+    """The coldest and hottest at which a sweep is useful in a search."""
+    core_temperature: float
+    """That at which threading samples cores."""
+    longest_counted: int
+    """The longest chain whose folds can all be visited in under a minute."""
 
     @property
     def dimensions(self) -> int:
@@ -106,12 +113,11 @@ class Lattice:
 
 
 _CUBE = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+_FACES, _SLANTED = ((1, 1, 0), (1, 0, 1), (0, 1, 1)), ((1, -1, 0), (1, 0, -1), (0, 1, -1))
 
 LATTICES: dict[str, Lattice] = {
-    "hp2d": Lattice("square", ((1, 0), (0, 1)), ((1, 0), (0, 1))),
-    "hp3d": Lattice("cubic", _CUBE, _CUBE),
-    "hp-fcc": Lattice(
-        "face-centred cubic", ((1, 1, 0), (1, 0, 1), (0, 1, 1)), (*_CUBE, (1, -1, 0), (1, 0, -1), (0, 1, -1))
-    ),
-    "hp-triangular": Lattice("triangular", ((1, 0), (0.5, 0.75**0.5)), ((1, 0), (0, 1), (1, -1))),
+    "hp2d": Lattice("square", ((1, 0), (0, 1)), ((1, 0), (0, 1)), (0.3, 0.55), 0.35, 24),
+    "hp3d": Lattice("cubic", _CUBE, _CUBE, (0.28, 0.45), 0.35, 16),
+    "hp-fcc": Lattice("face-centred cubic", _FACES, (*_CUBE, *_SLANTED), (0.5, 1.1), 0.5, 11),
+    "hp-triangular": Lattice("triangular", ((1, 0), (0.5, 0.75**0.5)), ((1, 0), (0, 1), (1, -1)), (0.35, 0.8), 0.4, 16),
 }

@@ -15,8 +15,6 @@ from ray_fold.models.hp.guide import Guide
 from ray_fold.models.hp.lattices import LATTICES
 from ray_fold.models.space import Genes, Space
 
-TEMPERATURES = {"hp2d": (0.3, 0.55), "hp3d": (0.28, 0.45), "hp-fcc": (0.5, 1.1), "hp-triangular": (0.35, 0.8)}
-CORE_TEMPERATURES = {"hp2d": 0.35, "hp3d": 0.35, "hp-fcc": 0.5, "hp-triangular": 0.4}
 RELAXING_MOVES = 10
 """The attempts of one relaxation, for each residue and each step of the lattice."""
 PERTURBING_MOVES = 24
@@ -27,7 +25,7 @@ BOND_TOLERANCE = 0.02
 class HPModel(Model):
     """A fold is the index of each bond's step in the lattice's table, as int8."""
 
-    family = "hp"
+    discrete = True
     resolution = 0.5
     niche = 0.25
 
@@ -39,9 +37,8 @@ class HPModel(Model):
         self.hydrophobic = np.flatnonzero(self.grid.kinds == HYDROPHOBIC)
         neighbours = self.lattice.neighbours
         self.space = Space([Genes("turns", "choice", max(len(sequence) - 2, 1), 0, neighbours - 2)])
-        self.temperatures = TEMPERATURES[name]
+        self.temperatures = self.lattice.temperatures
         self.hopping_temperature = self.temperatures[1]
-        self.core_temperature = CORE_TEMPERATURES[name]
         self.lower_bound = bounds.lower_bound(self.lattice, sequence)
         self.move_work = 20.0
         self._site_work = 3.0 + 0.5 * neighbours

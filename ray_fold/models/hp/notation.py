@@ -41,11 +41,11 @@ def coordinates_from_moves(
     None, the string is read in the one way that gives a self-avoiding chain of that many residues.
     """
     lattice, letters = LATTICES[lattice_name], re.sub(r"""[\s,;"'\[\]-]""", "", text).upper()
-    alphabets = {False: _ABSOLUTE[lattice_name], True: _RELATIVE.get(lattice_name, [])}
+    alphabets = {False: _ABSOLUTE.get(lattice_name, []), True: _RELATIVE.get(lattice_name, [])}
     if relative is not None:
         alphabets = {relative: alphabets[relative]}
     if not any(alphabets.values()):
-        raise InputError(f"The {lattice.title} lattice has no relative moves. Give absolute moves or coordinates.")
+        raise InputError(f"The {lattice.title} lattice has no {'relative ' * bool(relative)}moves. Give coordinates.")
     readings = [
         _follow_turns(lattice, moves, residues) if turning else moves
         for turning, choices in alphabets.items()

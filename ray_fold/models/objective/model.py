@@ -21,7 +21,7 @@ HEAD_START = 400
 
 
 class ObjectiveModel(Model):
-    name = family = "objective"
+    name = "objective"
     sequence = ""
     temperatures = (1e-4, 1.0)
     hopping_temperature = 1.0
