@@ -6,6 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
+FEW_BINS, POOLED = 400, 8
+
 
 class Density(NamedTuple):
     """ln g at some energies, up to a constant."""
@@ -30,23 +32,39 @@ def combine(stages: list[dict[str, Any]], bin_width: float) -> Density:
         betas, replicas = np.unique(stage["betas"], return_counts=True)
         log_weights.append(-np.outer(betas, energies) - np.interp(energies, knots, stage["bias"]))
         shares.append(replicas / replicas.sum() * stage["counts"].sum() / visits.sum())
-    mixture = _solve_mixture(np.concatenate(log_weights), np.concatenate(shares), visits / visits.sum())
+    portions = np.concatenate(shares)
+    base = np.concatenate(log_weights) + np.log(portions)[:, None]
+    mixture, _ = _mixture(base, _free_energies(base, portions, visits / visits.sum()))
     return Density(energies, np.log(visits) - mixture)
 
 
-def _solve_mixture(log_weights: np.ndarray, shares: np.ndarray, visits: np.ndarray) -> np.ndarray:
-    """ln Σ share × weight / Z at each energy, with each ensemble's Z set so that it explains its share of visits."""
-    base = log_weights + np.log(shares)[:, None]
+def _mixture(base: np.ndarray, free_energies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """ln Σ share × weight / Z at each energy, and each ensemble's part of that sum."""
+    terms = base + free_energies[:, None]
+    largest = terms.max(axis=0)
+    # The floor keeps the products below clear of denormal numbers, which are very slow.
+    parts = np.exp(np.maximum(terms - largest, -100))
+    totals = parts.sum(axis=0)
+    return largest + np.log(totals), parts / totals
+
+
+def _free_energies(base: np.ndarray, shares: np.ndarray, visits: np.ndarray) -> np.ndarray:
+    """−ln Z of each ensemble, set so that it explains its share of the visits."""
+    if len(visits) > FEW_BINS:
+        # The way from a poor guess takes dozens of steps, which cost far less on pooled bins.
+        edges = np.arange(0, len(visits), POOLED)
+        pooled = np.add.reduceat(visits, edges)
+        guess = _free_energies(np.add.reduceat(base * visits, edges, axis=1) / pooled, shares, pooled)
+    else:
+        guess = np.log(shares) - logsumexp(base + np.log(visits), axis=1)
 
     def misfit(free_energies: np.ndarray) -> tuple[float, np.ndarray]:
-        terms = base + free_energies[:, None]
-        return logsumexp(terms, axis=0) @ visits - shares @ free_energies, softmax(terms, axis=0) @ visits - shares
+        mixture, parts = _mixture(base, free_energies)
+        return mixture @ visits - shares @ free_energies, parts @ visits - shares
 
     def curvature(free_energies: np.ndarray) -> np.ndarray:
-        owners = softmax(base + free_energies[:, None], axis=0)
+        _, parts = _mixture(base, free_energies)
         # The last term pins the constant that all free energies may share.
-        return np.diag(owners @ visits) - (owners * visits) @ owners.T + 1 / len(shares) ** 2
+        return np.diag(parts @ visits) - (parts * visits) @ parts.T + 1 / len(shares) ** 2
 
-    guess = -logsumexp(log_weights + np.log(visits), axis=1)
-    solution = minimize(misfit, guess, jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-8})
-    return logsumexp(base + solution.x[:, None], axis=0)
+    return minimize(misfit, guess, jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-7}).x
