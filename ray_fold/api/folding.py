@@ -11,7 +11,15 @@ from typing import Annotated, Any, overload
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from ray_fold.api.options import AnyCase, Budget, ChosenAlgorithm, Options, Placement, RunOptions, one_or_many
+from ray_fold.api.options import (
+    Budget,
+    ChosenAlgorithm,
+    ChosenAlphabet,
+    Options,
+    Placement,
+    RunOptions,
+    one_or_many,
+)
 from ray_fold.api.outputs import numbered_outputs
 from ray_fold.api.results import FoldResult, Interrupted
 from ray_fold.api.rows import outcome_of
@@ -24,7 +32,7 @@ from ray_fold.islands.mix import OwnIslandPlan, format_mix
 from ray_fold.islands.plan import IslandPlan
 from ray_fold.islands.search import Search
 from ray_fold.models import catalogue
-from ray_fold.models.chains import Alphabet, read_chains
+from ray_fold.models.chains import read_chains
 from ray_fold.models.fold_files import read_starts
 from ray_fold.models.problem import Chain
 from ray_fold.models.structure_files import SUFFIXES
@@ -45,7 +53,7 @@ class ResumeOptions(Budget, Placement, Presentation):
 
 class FoldOptions(RunOptions, Presentation):
     model: str | None = None
-    alphabet: Annotated[Alphabet, AnyCase] = "auto"
+    alphabet: ChosenAlphabet = "auto"
     start: Path | None = None
 
 

@@ -18,6 +18,7 @@ from ray_fold.islands.mix import DEFAULT_ISLANDS, Choice, canonical, choose, cho
 from ray_fold.islands.plan import Plan, Topology
 from ray_fold.islands.stopping import Stop
 from ray_fold.models import catalogue
+from ray_fold.models.chains import Alphabet
 from ray_fold.models.problem import Chain, Problem
 
 UNIT_SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "": 1}
@@ -76,6 +77,8 @@ Count = Annotated[int, BeforeValidator(_count), Field(gt=0, lt=2**63)]
 Settings = Annotated[dict[str, dict[str, Any]], BeforeValidator(_settings)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 AnyCase = BeforeValidator(lambda name: name.strip().lower() if isinstance(name, str) else name)
+ChosenAlphabet = Annotated[Alphabet, AnyCase]
+ChosenTopology = Annotated[Topology, AnyCase]
 ChosenAlgorithm = Annotated[Choice, PlainValidator(choose)]
 
 
@@ -137,7 +140,7 @@ class Solver(Options):
 
     algorithm: ChosenAlgorithm | None = None
     islands: Annotated[list[Choice], PlainValidator(choose_mix)] | None = None
-    topology: Annotated[Topology | None, AnyCase] = None
+    topology: ChosenTopology | None = None
     set: Settings = Field(default_factory=dict)
     params: Path | None = None
     """A TOML file with a table an algorithm, and perhaps the first three fields. The fields themselves win."""

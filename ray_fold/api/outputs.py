@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ray_fold.errors import InputError
-from ray_fold.inputs.text import PathLike
+from ray_fold.inputs.text import PathLike, names_file
 
 
 def checked_output(path: PathLike, suffixes: Sequence[str], inputs: Iterable[PathLike | None] = ()) -> Path:
@@ -24,8 +24,9 @@ def checked_output(path: PathLike, suffixes: Sequence[str], inputs: Iterable[Pat
 
 
 def _spare(inputs: Iterable[PathLike | None], target: Path) -> None:
-    # Unlike pathlib's, this test takes an input that is a sequence, and too long for a file name.
-    if target.exists() and any(given and os.path.exists(given) and target.samefile(given) for given in inputs):  # noqa: PTH110
+    if target.exists() and any(
+        given and given != "-" and names_file(given) and target.samefile(given) for given in inputs
+    ):
         raise InputError(f"{target} is an input, and writing there would destroy it.")
 
 

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field
 from ray_fold.algorithms.measurement import Measurement, MeasurementParameters
 from ray_fold.algorithms.reweighting import Density, combine
 from ray_fold.algorithms.state import revived
-from ray_fold.api.options import AnyCase, Count, Naming, Placement, Seconds, Settings
+from ray_fold.api.options import AnyCase, ChosenAlphabet, Count, Naming, Placement, Seconds, Settings
 from ray_fold.api.outputs import checked_output
 from ray_fold.api.results import Interrupted
 from ray_fold.api.runs import named_run_id, new_run_id
@@ -26,7 +26,7 @@ from ray_fold.islands.mix import MOST_ISLANDS, default_mix, name_of, parse_mix, 
 from ray_fold.islands.plan import IslandPlan, Plan
 from ray_fold.islands.search import Search
 from ray_fold.islands.stopping import Stop
-from ray_fold.models.chains import Alphabet, read_chains
+from ray_fold.models.chains import read_chains
 from ray_fold.models.problem import Chain
 from ray_fold.report import FIGURE_SUFFIXES
 
@@ -43,7 +43,7 @@ Temperature = Annotated[float, Field(ge=0.01, le=1000)]
 
 class ThermoOptions(Placement, Naming):
     model: str | None = None
-    alphabet: Annotated[Alphabet, AnyCase] = "auto"
+    alphabet: ChosenAlphabet = "auto"
     algorithm: Annotated[Literal["multicanonical", "tempering", "exact"] | None, AnyCase] = None
     islands: str | None = None
     set: Settings = Field(default_factory=dict)

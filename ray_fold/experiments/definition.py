@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ray_fold.algorithms.external import beside, classes_beside
-from ray_fold.api.options import Budget, Options, Placement, Seed, Solver, one_or_many
+from ray_fold.api.options import Budget, ChosenAlphabet, Options, Placement, Seed, Solver, one_or_many
 from ray_fold.errors import InputError
 from ray_fold.experiments.identity import digest, problem_columns, solver_id
 from ray_fold.inputs.validation import validated
@@ -33,7 +33,7 @@ class ExperimentFile(Budget):
     """The first of so many seeds."""
     problems: Annotated[Many, Field(min_length=1)]
     model: str | None = None
-    alphabet: Alphabet = "auto"
+    alphabet: ChosenAlphabet = "auto"
     """This and the model are for the problems that do not state their own."""
     solvers: dict[str, Any] = Field({"default": {}}, min_length=1)
     """Each a table, or only its algorithm or islands."""
@@ -58,7 +58,7 @@ class ExperimentFile(Budget):
 class ProblemTable(Options):
     inputs: Annotated[Many, Field(min_length=1)]
     model: str | None = None
-    alphabet: Alphabet = "auto"
+    alphabet: ChosenAlphabet = "auto"
 
 
 @dataclass(frozen=True)

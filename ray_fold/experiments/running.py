@@ -33,7 +33,7 @@ TABLES = ("trace", "elites", "migrations", "runs")
 MOST_FAILURES_SHOWN = 5
 
 
-class RunOptions(Placement):
+class ExperimentOptions(Placement):
     dry_run: bool = False
     progress: bool | None = None
 
@@ -46,7 +46,9 @@ def run(experiment: PathLike | Mapping[str, Any] | None = None, **options: Any) 
 
     >>> run(name="pair", problems=["fib21"], solvers={"ants": "aco", "ours": {}}, seeds=5, time=1)  # doctest: +SKIP
     """
-    placement = validated(RunOptions, {key: options.pop(key) for key in RunOptions.model_fields if key in options})
+    placement = validated(
+        ExperimentOptions, {key: options.pop(key) for key in ExperimentOptions.model_fields if key in options}
+    )
     if not isinstance(experiment, str | os.PathLike | Mapping | None):
         raise InputError("An experiment is a TOML file or a dictionary.")
     file = Path(experiment).expanduser() if isinstance(experiment, str | os.PathLike) else None

@@ -23,7 +23,6 @@ OFF_LATTICE_MIX = "aco:1,afsa:1,ga:6"
 THREADING_MIX = "aco-afsa:1,threading:4,regrowth:3"
 REGROWTH_MIX = "aco-afsa:1,threading:1,regrowth:6"
 OBJECTIVE_MIX = "ga:4,aco:2,afsa:2"
-LONGEST_THREADED = 220
 
 Settings = Mapping[str, Mapping[str, Any]]
 """Algorithm → parameter → value."""
@@ -136,11 +135,10 @@ def default_mix(problem: Problem, algorithm: Choice | None, workers: int) -> lis
 
 
 def _usual_mix(problem: Problem) -> str:
-    if not (isinstance(problem, Chain) and problem.model in LATTICES):
-        return OFF_LATTICE_MIX if isinstance(problem, Chain) else OBJECTIVE_MIX
-    # Only a chain in space, and not too long, can fill a nearly perfect core.
-    threads = LATTICES[problem.model].dimensions == 3 and len(problem.sequence) <= LONGEST_THREADED
-    return THREADING_MIX if threads else REGROWTH_MIX
+    if lattice := LATTICES.get(problem.model):
+        # On a plane the best core is often ragged, which threading does not expect.
+        return THREADING_MIX if lattice.dimensions == 3 else REGROWTH_MIX
+    return OFF_LATTICE_MIX if isinstance(problem, Chain) else OBJECTIVE_MIX
 
 
 def suits(algorithm: type[Algorithm], model: str, family: str) -> bool:

@@ -8,7 +8,17 @@ from typing import Annotated, Any
 import optuna
 from pydantic import Field, InstanceOf
 
-from ray_fold.api.options import Budget, Placement, Seconds, Seed, Settings, Solver, one_or_many
+from ray_fold.api.options import (
+    Budget,
+    ChosenAlphabet,
+    ChosenTopology,
+    Placement,
+    Seconds,
+    Seed,
+    Settings,
+    Solver,
+    one_or_many,
+)
 from ray_fold.api.outputs import checked_output, slug
 from ray_fold.errors import InputError
 from ray_fold.experiments.definition import Many, is_mix, read_problems, require_portable
@@ -16,8 +26,6 @@ from ray_fold.experiments.identity import digest, problem_columns, solver_id
 from ray_fold.experiments.tuning.space import Space, search_space
 from ray_fold.inputs.validation import validated
 from ray_fold.islands.mix import choose
-from ray_fold.islands.plan import Topology
-from ray_fold.models.chains import Alphabet
 from ray_fold.models.problem import Problem
 
 DEFAULT_EPOCHS = 40
@@ -33,9 +41,9 @@ class SweepOptions(Budget, Placement):
     seed: Annotated[Seed, Field(lt=2**62)] | None = None
     holdout: Many = Field(default_factory=list)
     model: str | None = None
-    alphabet: Alphabet = "auto"
+    alphabet: ChosenAlphabet = "auto"
     islands: Any = None
-    topology: Topology | None = None
+    topology: ChosenTopology | None = None
     set: Settings = Field(default_factory=dict)
     params: Path | None = None
     out: Path | None = None

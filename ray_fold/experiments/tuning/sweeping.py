@@ -64,7 +64,7 @@ def sweep(algorithm: Any, inputs: Any, **options: Any) -> SweepResult:
 class Sweep:
     def __init__(self, definition: SweepDefinition, session: Session) -> None:
         self.definition, self.options, self.space = definition, definition.options, definition.space
-        self.session, self.store, self.key = session, session.store, named_run_id(definition.name, 0, 1)
+        self.session, self.store, self.key = session, session.store, named_run_id(definition.name)
         self.journal = Journal(self.store, f"{self.key}.journal")
         self.study = open_study(definition.name, self.journal, self.options.sampler, self.options.pruner)
         self.store.check_writable("trials", "sweeps")

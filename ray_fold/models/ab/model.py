@@ -46,7 +46,8 @@ class ABModel(Model):
         self.planar = dimensions == 2
         self.largest_batch = max(16, 4_000_000 // length**2)
         self._stretch = max(length / LONG_CHAIN, 1) ** 2
-        self.population_share = 1 / self._stretch
+        # The usual 32 members still fill a row of lanes.
+        self.population_share = max(1 / self._stretch, WIDTH / 32)
         if length == 2:
             self.lower_bound = 0.0
 
