@@ -31,7 +31,8 @@ def rehearse(plan: Plan) -> None:
         algorithm.start(None)
         for _ in range(6):
             algorithm.advance(3_000_000)
-        folds = model.perturb(model.random(2, random), random)
+        # Those few batches may have missed a move that is made by chance, or only for whole rows of lanes.
+        folds = model.grow(model.genes(model.perturb(model.random(128, random), random)[:2]), random)
         elites = Scored(folds, model.score(folds))
         algorithm.take(elites)
         rank_by_niche(model, elites, model.niche)
