@@ -20,6 +20,8 @@ class Algorithm(Stateful, ABC):
     """The families, or single models, that it is limited to, if any."""
     inherits: ClassVar[tuple[str, ...]] = ()
     """The algorithms whose settings apply to this one too."""
+    head_start: ClassVar[int] = 0
+    """Epochs in which it often solves an easy problem. If it is on the first island, the others wait that long."""
     fixtures: ClassVar[tuple[str, ...]] = ("model", "parameters", "random")
 
     def __init__(self, model: Model, parameters: Any, random: Random) -> None:

@@ -1,5 +1,6 @@
 """Growing and regrowing a lattice fold by beam search."""
 
+import functools
 import math
 from typing import ClassVar
 
@@ -16,12 +17,14 @@ SHORTEST_BRIDGE, LONGEST_BRIDGE = 6, 40
 LONGEST_TAILS = 200
 WALKING_MOVES = 200
 """The attempts of a walk, for each residue."""
-FIRST_WIDTH = 8
+FIRST_WIDTH = 24
 """The beam starts this narrow and widens with each round, so that an easy chain is done at once."""
 WIDER_START = 4
 """How much wider the beam is for a whole fold."""
 CHARGE_SPREAD = 0.5
 """Each round scales each charge at random, by at most this log: no one setting suits every sequence."""
+SKEW = 6.0
+"""On the square lattice, a round's skew is up to this many times the surplus of odd H over even, as a share of all."""
 
 
 class RegrowthParameters(Parameters):
@@ -50,7 +53,9 @@ class Regrowth(Algorithm):
     parameters: RegrowthParameters
     model: HPModel
     suits: ClassVar[tuple[str, ...]] = ("hp",)
+    fixtures: ClassVar[tuple[str, ...]] = (*Algorithm.fixtures, "most_skew")
     relaxes = False
+    head_start = 20
 
     def start(self, given: Folds | None) -> None:
         super().start(given)
@@ -58,6 +63,15 @@ class Regrowth(Algorithm):
         self.fold, self.energy = np.zeros(self.model.length - 1, np.int8), math.inf
         self.lowest_ever = math.inf
         self.rounds = self.starts = self.stalled = 0
+
+    @functools.cached_property
+    def most_skew(self) -> float:
+        lattice, core = self.model.lattice, self.model.hydrophobic
+        return (
+            SKEW * (2 * float(np.mean(core % 2)) - 1)
+            if lattice.bipartite and lattice.dimensions == 2 and len(core)
+            else 0.0
+        )
 
     def advance(self, work: int) -> None:
         self.rounds, self.stalled = self.rounds + 1, self.stalled + 1
@@ -112,7 +126,7 @@ class Regrowth(Algorithm):
 
     def _regrow(self, low: int, high: int, bridge: bool, stray: float, width: int) -> tuple[np.ndarray, float]:
         model, parameters, fold = self.model, self.parameters, self.fold.copy()
-        boxiness, firm, *draws = self.random.random(5).tolist()
+        boxiness, firm, skew, *draws = self.random.random(6).tolist()
         # The best cores on a plane are ragged, and firm walls would rule them out.
         walls = parameters.firmness**firm if model.lattice.dimensions == 3 else 1.0
         charges = walls * parameters.pull, walls * parameters.push, parameters.cover
@@ -129,6 +143,7 @@ class Regrowth(Algorithm):
             cover,
             parameters.habit,
             self.random.random() < parameters.merging,
+            min(max(skew * self.most_skew, -1.0), 1.0),
         )
         return fold, model.regrow(fold, low, high, bridge, guide, width, self.random)
 

@@ -93,7 +93,10 @@ class Threading(Algorithm):
         """Grow the ends that did not fit the core. A near miss of a very good core often beats every exact fit."""
         model, parameters, energy = self.model, self.parameters, -np.inf
         if high - low < model.length - 1:
-            guide, mark = Guide(model.lattice.dimensions, 0.0, 0.0, 0.0, 0.1, 0.0, 0.1, 0.0, True), model.meter.work
+            guide, mark = (
+                Guide(model.lattice.dimensions, 0.0, 0.0, 0.0, 0.1, 0.0, 0.1, 0.0, True, 0.0),
+                model.meter.work,
+            )
             energy = model.regrow(folds[0], low, high, False, guide, parameters.width, self.random)
             self._raise_goal((model.meter.work - mark + COMPLETION_WORK) / parameters.completing)
             model.meter.charge(0, COMPLETION_WORK)

@@ -77,7 +77,9 @@ class Host:
     def advance(self, epoch: int, bulletin: Bulletin) -> list[Report]:
         with self.turn:
             self.earlier.pop(epoch - LAG, None)
-            if epoch:
+            if epoch - 1 in self.earlier and all(island.joins >= epoch for island in self.islands):
+                self.earlier[epoch] = self.earlier[epoch - 1]
+            elif epoch:
                 self.earlier[epoch] = self._present_stock(), self.cpu_seconds
             self.epochs = epoch + 1
         reports = []

@@ -26,6 +26,11 @@ class Island(Stateful):
         self.rough: Scored | None = None
         self.polishing_credit = 0.0
 
+    @property
+    def joins(self) -> int:
+        """Its first epoch."""
+        return self.plan.head_start if self.number else 0
+
     def state(self) -> State:
         return {"attributes": super().state(), "random": self.random.bit_generator.state}
 
@@ -34,13 +39,12 @@ class Island(Stateful):
         self.random.bit_generator.state = state["random"]
 
     def advance(self, epoch: int, bulletin: Bulletin) -> Report:
-        joins = self.plan.model.head_start if self.number else 0
-        if epoch < joins:
+        if epoch < self.joins:
             return Report(self.number, None, [], 0, 0.0)
         began, meter = time.thread_time(), self.plan.model.meter
         evaluations, mark = meter.evaluations, meter.work
         # Starting may score a batch, which has to wait where the first epoch allows no work.
-        if epoch == max(joins, 0 if self.plan.work(0) else 1):
+        if epoch == max(self.joins, 0 if self.plan.work(0) else 1):
             self.algorithm.start(self.plan.start)
         if epoch == self.number == 0:
             self._find_a_fold()

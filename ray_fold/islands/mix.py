@@ -21,7 +21,7 @@ MOST_ISLANDS = 4096
 # Chosen by measurement. Larger runs repeat them.
 OFF_LATTICE_MIX = "aco:1,afsa:1,ga:6"
 THREADING_MIX = "aco-afsa:1,threading:4,regrowth:3"
-REGROWTH_MIX = "aco-afsa:1,threading:1,regrowth:6"
+REGROWTH_MIX = "regrowth:6,threading:1,aco-afsa:1"
 OBJECTIVE_MIX = "ga:4,aco:2,afsa:2"
 
 Settings = Mapping[str, Mapping[str, Any]]

@@ -41,6 +41,11 @@ class Plan:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "model"}
 
+    @functools.cached_property
+    def head_start(self) -> int:
+        """Epochs in which the first island works alone, so that an easy problem is not solved once by each."""
+        return max(self.model.head_start, self.islands[0].algorithm.head_start)
+
     def work(self, epoch: int) -> int:
         """Each island's work in an epoch: a tenth of all before it, within limits.
 

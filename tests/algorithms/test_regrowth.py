@@ -45,7 +45,7 @@ def test_the_kept_residues_stay_put(name, bridge):
     search = started(name, letters(40, 2))
     model, random = search.model, search.random
     old = model.random(1, random)[0]
-    new, guide = old.copy(), Guide(model.lattice.dimensions, search.radius, 0.5, 0.5, 0.3, 0.3, 0.3, 0.0, True)
+    new, guide = old.copy(), Guide(model.lattice.dimensions, search.radius, 0.5, 0.5, 0.3, 0.3, 0.3, 0.0, True, 0.0)
     energy = model.regrow(new, 12, 24, bridge, guide, 500, random)
     kept = np.r_[:13, 24:40] if bridge else np.r_[12:25]
     shifts = (model.coordinates(new) - model.coordinates(old))[kept]

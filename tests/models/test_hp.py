@@ -7,7 +7,7 @@ import pytest
 from ray_fold.errors import InputError
 from ray_fold.kernels.acceptance import Ensemble, canonical
 from ray_fold.models.base import Scored, Trail
-from ray_fold.models.hp.enumeration import LONGEST, density_of_states
+from ray_fold.models.hp.enumeration import density_of_states
 from ray_fold.models.hp.lattices import LATTICES
 from ray_fold.models.hp.model import HPModel
 
@@ -137,8 +137,8 @@ def test_enumeration_agrees_with_plain_python(name, sequence):
 
 @every_lattice
 def test_enumeration_refuses_long_chains(name):
-    with pytest.raises(InputError, match=f"at most {LONGEST[name]} residues"):
-        density_of_states(random_model(name, LONGEST[name] + 1))
+    with pytest.raises(InputError, match=f"at most {LATTICES[name].longest_counted} residues"):
+        density_of_states(random_model(name, LATTICES[name].longest_counted + 1))
 
 
 @pytest.mark.parametrize(("name", "sequence"), SHORT)

@@ -182,7 +182,7 @@ def _expand(
             ):
                 continue
             above, stayed = height(guide, growth.points, residue, growth.scales), site == at(growth.former, residue)
-            lasting, passing = charges(guide, kind, near, above, leeway, stayed)
+            lasting, passing = charges(guide, residue, kind, near, above, leeway, stayed)
             cost = parent["cost"] + lasting + NOISE / 1024 * np.int64(bits(stream) >> np.uint64(54))
             child, pairs = children[np.uint64(count)], parent["pairs"] + touching(kind, near)
             child["core"] = core = parent["core"] + _hash(site, 2) * np.uint64(kind == HYDROPHOBIC or not guide.merges)

@@ -38,6 +38,8 @@ class Guide(NamedTuple):
     """That for an H on its old site, without which the search often grows the old fold again."""
     merges: bool
     """Whether partial folds that differ only in where their P lie count as one."""
+    skew: float
+    """The share by which covering an even H costs more, and an odd H less. The scarcer kind limits the contacts."""
 
 
 def core_radius(lattice: Lattice, hydrophobic: int) -> float:
@@ -73,9 +75,12 @@ def height(guide: Guide, points: np.ndarray, residue: int, scales: np.ndarray) -
 
 
 @inline
-def charges(guide: Guide, kind: int, neighbours: int, above: float, leeway: float, stayed: bool) -> tuple[float, float]:
+def charges(
+    guide: Guide, residue: int, kind: int, neighbours: int, above: float, leeway: float, stayed: bool
+) -> tuple[float, float]:
     """A residue's lasting charge, and for a P one that holds for this step only: for leading the next H astray."""
     astray = guide.pull * max(above - leeway, 0.0)
+    skew = guide.skew * (1 - 2 * (residue & 1))
     if kind == HYDROPHOBIC:
-        return astray + guide.cover * (neighbours & 15) + guide.habit * stayed, 0.0
-    return guide.push * min(max(-above, 0.0), 1.0) + guide.cover * (neighbours >> 4), astray
+        return astray + (1 + skew) * guide.cover * (neighbours & 15) + guide.habit * stayed, 0.0
+    return guide.push * min(max(-above, 0.0), 1.0) + (1 - skew) * guide.cover * (neighbours >> 4), astray
