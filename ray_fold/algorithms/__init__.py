@@ -20,6 +20,7 @@ ALGORITHMS = {
     "basin-hopping": "basin_hopping:BasinHopping",
     "threading": "threading:Threading",
     "regrowth": "regrowth:Regrowth",
+    "foresight": "foresight:Foresight",
 }
 
 

@@ -29,8 +29,8 @@ def rehearse(plan: Plan) -> None:
         model, random = problem.build(), np.random.default_rng(0)
         algorithm = island.algorithm(model, island.parameters, random)
         algorithm.start(None)
-        for _ in range(6):
-            algorithm.advance(3_000_000)
+        for _ in range(12):
+            algorithm.advance(1_500_000)
         # Those few batches may have missed a move that is made by chance, or only for whole rows of lanes.
         folds = model.grow(model.genes(model.perturb(model.random(128, random), random)[:2]), random)
         elites = Scored(folds, model.score(folds))

@@ -10,7 +10,7 @@ from ray_fold.kernels.lanes import intrinsic
 
 
 @intrinsic
-def _count_bits(_: Any, word: Any) -> Any:
+def count_bits(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _context, builder, _signature, values: builder.ctpop(values[0])
 
 
@@ -25,8 +25,8 @@ def jaccard_distances(first: np.ndarray, second: np.ndarray, ignored: int) -> np
         for column in range(len(second)):
             differing, either = 0, -ignored
             for word in range(first.shape[1]):
-                differing += _count_bits(first[row, word] ^ second[column, word])
-                either += _count_bits(first[row, word] | second[column, word])
+                differing += count_bits(first[row, word] ^ second[column, word])
+                either += count_bits(first[row, word] | second[column, word])
             distances[row, column] = differing / max(either, differing, 1)
     return distances
 

@@ -37,10 +37,8 @@ from ray_fold.models.hp.schedule import (
     schedule_bridge,
     schedule_tails,
 )
+from ray_fold.models.hp.selection import GRADES, admit, forget_seen, select, site_hash
 
-GRADES, GRADES_A_CONTACT = 512, 64.0
-"""Folds are ranked by counting them into this many grades."""
-OUTDONE = 1e6
 NOISE = 0.06
 LOOP_REACH = 0.7
 """The share of its length that a loop of P is expected to span."""
@@ -58,7 +56,7 @@ NODE = np.dtype(
         ("step", "i2"),
     ]
 )
-"""A partial fold. `core` hashes the sites that tell it apart; `identity` adds its open ends. Low grades are best."""
+"""A partial fold. `core` hashes the sites that tell it apart; `identity` adds its open ends."""
 
 
 class Growth(NamedTuple):
@@ -107,12 +105,6 @@ def _visit(grid: Grid, growth: Growth, depth: int, node: int) -> None:
 
 
 @inline
-def _hash(site: int, role: int) -> np.uint64:
-    word = np.uint64(4 * site + role) * np.uint64(0x9E3779B97F4A7C15)
-    return (word ^ word >> np.uint64(32)) * np.uint64(0xBF58476D1CE4E5B9)
-
-
-@inline
 def _free_steps(grid: Grid, site: int) -> np.uint64:
     free = 0
     for step in range(len(grid.steps)):
@@ -129,21 +121,6 @@ def _may_reach(grid: Grid, growth: Growth, residue: int, goal: int, bond: float)
         taxicab, squared = taxicab + abs(gap), squared + gap * gap
     span = abs(goal - residue) * bond + 0.001
     return taxicab < span if grid.bipartite else squared < span * span
-
-
-@inline
-def _admit(children: np.ndarray, count: int, seen: np.ndarray) -> bool:
-    """Whether to keep the newest child. Of those with one identity, the best stands for all."""
-    child = children[np.uint64(count)]
-    slot = child["identity"] >> np.uint64(36) & np.uint64(len(seen) - 1)
-    if seen[slot] != NONE:
-        twin = children[np.uint64(seen[slot])]
-        if twin["identity"] == child["identity"]:
-            if twin["grade"] <= child["grade"]:
-                return False
-            twin["grade"] = OUTDONE
-    seen[slot] = count
-    return True
 
 
 @subroutine
@@ -164,14 +141,12 @@ def _expand(
     goes_on = 0 < residue < len(grid.kinds) - 1 and abs(goal - residue) != 1
     trust = min(max((len(growth.schedule) - 1 - depth) / FADING, 0.02), 1.0)
     leeway = LOOP_REACH * bond * row[LEEWAY]
-    for slot in range(len(seen)):
-        seen[slot] = NONE
     for node in range(len(beam)):
         _visit(grid, growth, depth, node)
         parent, other_end = beam[node], at(growth.sites, anchor if waiting == NONE else waiting)
         if not vacancies(grid, around(grid, other_end)):
             continue
-        ends, free = _hash(other_end * (waiting != NONE), 1), _free_steps(grid, at(growth.sites, anchor))
+        ends, free = site_hash(other_end * (waiting != NONE), 1), _free_steps(grid, at(growth.sites, anchor))
         while free:
             step, free = lowest_member(free, 0)
             _extend(grid, growth, residue, anchor, step)
@@ -185,34 +160,13 @@ def _expand(
             lasting, passing = charges(guide, residue, kind, near, above, leeway, stayed)
             cost = parent["cost"] + lasting + NOISE / 1024 * np.int64(bits(stream) >> np.uint64(54))
             child, pairs = children[np.uint64(count)], parent["pairs"] + touching(kind, near)
-            child["core"] = core = parent["core"] + _hash(site, 2) * np.uint64(kind == HYDROPHOBIC or not guide.merges)
-            child["identity"], child["parent"], child["step"] = core + ends + _hash(site, 3), node, step
+            child["core"] = core = parent["core"] + site_hash(site, 2) * np.uint64(
+                kind == HYDROPHOBIC or not guide.merges
+            )
+            child["identity"], child["parent"], child["step"] = core + ends + site_hash(site, 3), node, step
             child["cost"], child["pairs"], child["grade"] = cost, pairs, trust * (cost + passing) - pairs
-            count += _admit(children, count, seen)
+            count += admit(children, count, seen)
     return count
-
-
-@subroutine
-def _select(children: np.ndarray, width: int, tally: np.ndarray, beam: np.ndarray, links: np.ndarray) -> int:
-    """Make the best children the beam, in their order, and return its size."""
-    best = np.float32(OUTDONE)
-    for child in children:
-        best = min(best, child["grade"])
-    for grade in range(GRADES):
-        tally[grade] = 0
-    for child in children:
-        child["grade"] = grade = int(min((child["grade"] - best) * GRADES_A_CONTACT, GRADES - 1))
-        tally[np.uint64(grade)] += 1
-    cut, room, size = 0, width, 0
-    while cut < GRADES - 2 and tally[cut] < room:
-        cut, room = cut + 1, room - tally[cut]
-    for child in children:
-        # Every child is written, and the next overwrites it unless it is kept: a branch here would be a coin toss.
-        beam[np.uint64(size)], links[np.uint64(size)] = child, 16 * child["parent"] + child["step"]
-        tied = child["grade"] == cut
-        size += (child["grade"] < cut) | (tied & (room > 0))
-        room -= tied
-    return size
 
 
 @subroutine
@@ -271,12 +225,10 @@ def regrow(
     place_ball(guide, growth.points, weights, growth.scales, stream)
     size, expanded, graded = 1, 0, 0
     for depth in range(depths):
-        slots = 4
-        while slots < 4 * size:
-            slots *= 2
+        slots = forget_seen(seen, size)
         count = _expand(grid, growth, guide, depth, beam[:size], children, seen[:slots], stream)
         expanded, graded = expanded + size, graded + count
-        size = _select(children[:count], width if depth < depths - 1 else 1, tally, beam, growth.links[depth])
+        size = select(children[:count], width if depth < depths - 1 else 1, tally, beam, growth.links[depth])
         if not size:
             break
     if size:

@@ -1,0 +1,1 @@
+"""A beam search for the square lattice alone, which judges partial folds by weights that were learned."""
