@@ -20,6 +20,8 @@ FIRST_GOAL, LOWEST_GOAL = 50.0, 8
 """On a long chain no attempt gets far, and the goal has to sink to where some are completed."""
 FORGETFUL_SHARE = 0.3
 """Shapes share the slots of the table of tries, so it is wiped once this share of them is in use."""
+LEAST_FILLING = 0.5
+"""If filling gets a lesser share of the work, good cores are few, and old tries must not keep them from new ones."""
 
 
 class ThreadingParameters(Parameters):
@@ -34,7 +36,7 @@ class ThreadingParameters(Parameters):
         0.4, "work on completing near misses, relative to threading", 0.001, 100, search=(0.1, 2), log=True
     )
     patience: float = parameter(
-        20.0, "steps a core is first given, for each H residue", 1, 10_000, search=(3, 300), log=True
+        14.0, "sweeps without progress after which a core is given up", 1, 10_000, search=(3, 30), log=True
     )
 
 
@@ -85,9 +87,14 @@ class Threading(Algorithm):
         self._raise_goal(-done)
         if found:
             self._complete(folds, *laid.tolist())
+        self._forget_tries()
+        return None
+
+    def _forget_tries(self) -> None:
         if np.count_nonzero(self.tries) > FORGETFUL_SHARE * len(self.tries):
             self.tries[:] = 0
-        return None
+        elif self.spent[threading.ON_FILLING] < LEAST_FILLING * self.spent[threading.IN_ALL]:
+            self.tries -= self.tries // 8 * (self.tries != threading.EXHAUSTED)
 
     def _complete(self, folds: Folds, low: int, high: int) -> None:
         """Grow the ends that did not fit the core. A near miss of a very good core often beats every exact fit."""

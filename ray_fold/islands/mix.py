@@ -20,7 +20,7 @@ MOST_ISLANDS = 4096
 
 # Chosen by measurement. Larger runs repeat them.
 OFF_LATTICE_MIX = "aco:1,afsa:1,ga:6"
-THREADING_MIX = "aco-afsa:1,threading:4,regrowth:3"
+THREADING_MIX = "aco-afsa:1,threading:6,regrowth:1"
 REGROWTH_MIX = "regrowth:6,threading:1,aco-afsa:1"
 SQUARE_MIX = "foresight:5,regrowth:1,threading:1,aco-afsa:1"
 OBJECTIVE_MIX = "ga:4,aco:2,afsa:2"
@@ -136,12 +136,13 @@ def default_mix(problem: Problem, algorithm: Choice | None, workers: int) -> lis
 
 
 def _usual_mix(problem: Problem) -> str:
+    if not isinstance(problem, Chain):
+        return OBJECTIVE_MIX
     if problem.model == "hp2d":
         return SQUARE_MIX
     if lattice := LATTICES.get(problem.model):
-        # On a plane the best core is often ragged, which threading does not expect.
-        return THREADING_MIX if lattice.dimensions == 3 else REGROWTH_MIX
-    return OFF_LATTICE_MIX if isinstance(problem, Chain) else OBJECTIVE_MIX
+        return THREADING_MIX if len(problem.sequence) < lattice.threaded_below else REGROWTH_MIX
+    return OFF_LATTICE_MIX
 
 
 def suits(algorithm: type[Algorithm], model: str, family: str) -> bool:

@@ -43,18 +43,3 @@ def _trailing_zeros(_: Any, word: Any) -> Any:
 def lowest_member(members: np.uint64, word: int) -> tuple[int, np.uint64]:
     """The lowest member in a set's word of this number, which is not empty, and the word without it."""
     return 64 * word + _trailing_zeros(members), members & members - np.uint64(1)
-
-
-@inline
-def add_member(words: np.ndarray, member: int, wanted: bool) -> None:
-    words[member >> 6] |= np.uint64(wanted) << np.uint64(member & 63)
-
-
-@inline
-def flip_member(words: np.ndarray, member: int) -> None:
-    words[member >> 6] ^= np.uint64(1) << np.uint64(member & 63)
-
-
-@inline
-def has_member(words: np.ndarray, member: int) -> bool:
-    return words[member >> 6] >> np.uint64(member & 63) & np.uint64(1) != 0

@@ -31,15 +31,8 @@ SITE_KINDS = _kinds(*np.indices((13, 13)))
 
 
 class Demands(NamedTuple):
-    """Arrays run over the H residues, in chain order."""
-
-    residues: np.ndarray
-    loops: np.ndarray
-    """The number of P residues between each H and the next."""
     colours: np.ndarray
-    """On a bipartite lattice, which of the two sublattices each lies on. Otherwise 0."""
-    fits: np.ndarray
-    """The kinds of site that each can take."""
+    """For each H residue: on a bipartite lattice, which of the two sublattices it lies on. Otherwise 0."""
     supply: np.ndarray
     """By colour, the balance of an empty core."""
     singles: np.ndarray
@@ -53,12 +46,7 @@ def demands_of(lattice: Lattice, sequence: str) -> Demands:
     loops, colours, fits = np.diff(residues) - 1, (residues - 1) % 2 * lattice.bipartite, _kinds(inner, outer)
     supply = np.array([LEVEL + fits[colours == colour].sum() for colour in range(2)])
     singles = np.bincount((1 - colours[:-1][loops == 1]) * lattice.bipartite, minlength=2)
-    return Demands(residues - 1, loops, colours, fits, supply, singles)
-
-
-@inline
-def is_solvent(balances: np.ndarray) -> bool:
-    return balances[0] & balances[1] & LEVEL == LEVEL
+    return Demands(colours, supply, singles)
 
 
 @inline
