@@ -18,11 +18,11 @@ from ray_fold.models.problem import Chain, Problem
 DEFAULT_ISLANDS = 8
 MOST_ISLANDS = 4096
 
-# Chosen by measurement. Larger runs repeat them.
+# Chosen by measurement, and ordered so that two workers get even shares. Larger runs repeat them.
 OFF_LATTICE_MIX = "aco:1,afsa:1,ga:6"
 THREADING_MIX = "aco-afsa:1,threading:6,regrowth:1"
 REGROWTH_MIX = "regrowth:6,threading:1,aco-afsa:1"
-SQUARE_MIX = "foresight:5,regrowth:1,threading:1,aco-afsa:1"
+SQUARE_MIX = "foresight:5,threading:1,regrowth:1,aco-afsa:1"
 OBJECTIVE_MIX = "ga:4,aco:2,afsa:2"
 
 Settings = Mapping[str, Mapping[str, Any]]

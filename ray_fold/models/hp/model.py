@@ -105,7 +105,7 @@ class HPModel(Model):
         history, lowest = np.empty((count, samples)), Scored(np.empty_like(replicas.folds), np.empty(count))
         opened, slid = sweeps.sweep(self.grid, *replicas, ensemble, stride, history, *lowest, new_stream(random))
         attempts = count * samples * stride
-        self.meter.charge(attempts, 8 * attempts + 45 * opened + self._site_work * (slid + 3 * replicas.folds.size))
+        self.meter.charge(attempts, 10 * attempts + 58 * opened + self._site_work * (slid + 3 * replicas.folds.size))
         return Sweep(history, lowest)
 
     def distances(self, first: Folds, second: Folds) -> np.ndarray:
