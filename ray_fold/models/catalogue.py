@@ -12,7 +12,7 @@ _TUNED_ON = {
     "hp2d": "s1-7 s1-8 s1-9 s1-10 s1-11",
     "hp3d": "harvard-1 harvard-2 harvard-3 harvard-4 harvard-5 harvard-6 harvard-7 harvard-8 harvard-9 harvard-10 "
     "long-46 long-58 long-64 long-67 long-88 long-103 long-124 long-136",
-    "hp-fcc": "harvard-1 harvard-3 f90-1 fcc-s1 fcc-r1",
+    "hp-fcc": "harvard-1 harvard-3 harvard-7 f90-1 fcc-s1 fcc-r1",
 }
 TUNED_ON = frozenset((name, model) for model, names in _TUNED_ON.items() for name in names.split())
 """The (name, model) of each instance that the shipped defaults were tuned on. Reports say so."""
