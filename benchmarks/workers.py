@@ -77,12 +77,13 @@ def overrun(store: str, letters: str, length: int, workers: int) -> dict:
 
 def measure(quick: bool) -> list[dict]:
     alphabets = ["AB"] if quick else ["AB", "HP"]
+    shared_out = ["fib55"] if quick else ["fib55", chain("HP", 100), "long-103"]
     with tempfile.TemporaryDirectory() as store:
         for letters in alphabets:
             result_of(start(store, chain(letters, 20), "--workers", 1, "--epochs", 1))
         return [
             *(start_and_exit(store, workers) for workers in (1, 2)),
-            *(speed_up(store, name, 8 if quick else 30) for name in ("fib55", chain("HP", 100))[: len(alphabets)]),
+            *(speed_up(store, name, 8 if quick else 30) for name in shared_out),
             *(worker_memory(store, letters) for letters in alphabets),
             *(overrun(store, letters, 1000, workers) for letters in alphabets for workers in (1, 2)),
         ]

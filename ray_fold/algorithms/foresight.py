@@ -8,6 +8,7 @@ from ray_fold.algorithms.parameters import parameter
 from ray_fold.algorithms.regrowth import Regrowth, RegrowthParameters
 from ray_fold.kernels.random import new_stream
 from ray_fold.models.base import Folds
+from ray_fold.models.hp.grid import HYDROPHOBIC
 from ray_fold.models.hp.square.beam import LONGEST_CHAIN, grow, new_beam
 from ray_fold.models.hp.square.weights import activations, plan_growth, shipped_network
 
@@ -34,7 +35,6 @@ class Foresight(Regrowth):
 
     def start(self, given: Folds | None) -> None:
         super().start(given)
-        self.kinds = np.array([letter == "H" for letter in self.model.sequence], np.int64)
         self.growths, self.width = 0, FIRST_WIDTH
         self.lead = 0.0
         """The work by which the learned rounds are ahead of their share."""
@@ -55,8 +55,9 @@ class Foresight(Regrowth):
         if self.given is not None or (self.starts and self.growths >= OPENING and kind < parameters.tails):
             kept = min(int(self.random.uniform(*KEPT_SHARES) * model.length), model.length - 2)
         low, stream = int(place * (model.length - kept)), new_stream(self.random)
-        schedule, situations = plan_growth(self.kinds, low, low + kept, stream)
-        beam = new_beam(self.kinds, schedule, min(int(self.width), parameters.widest))
+        kinds = (model.grid.kinds == HYDROPHOBIC).astype(np.int64)
+        schedule, situations = plan_growth(kinds, low, low + kept, stream)
+        beam = new_beam(kinds, schedule, min(int(self.width), parameters.widest))
         weights = activations(shipped_network(), situations)[-1]
         count, graded = grow(beam, fold, low, low + kept, weights, merges < parameters.merging, 0, 1, stream)
         model.meter.charge(graded, 140 * graded + 1000 * len(schedule))

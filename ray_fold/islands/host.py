@@ -29,6 +29,7 @@ def rehearse(plan: Plan) -> None:
         model, random = problem.build(), np.random.default_rng(0)
         algorithm = island.algorithm(model, island.parameters, random)
         algorithm.start(None)
+        # Enough batches to pass foresight's opening, after which it needs regrowth's kernels too.
         for _ in range(12):
             algorithm.advance(1_500_000)
         # Those few batches may have missed a move that is made by chance, or only for whole rows of lanes.

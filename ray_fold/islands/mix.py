@@ -24,6 +24,8 @@ THREADING_MIX = "aco-afsa:1,threading:6,regrowth:1"
 REGROWTH_MIX = "regrowth:6,threading:1,aco-afsa:1"
 SQUARE_MIX = "foresight:5,threading:1,regrowth:1,aco-afsa:1"
 OBJECTIVE_MIX = "ga:4,aco:2,afsa:2"
+THREADED_BELOW = {"hp3d": 140, "hp-fcc": 450}
+"""The length from which regrowth usually beats threading. On a plane the best core is often too ragged to thread."""
 
 Settings = Mapping[str, Mapping[str, Any]]
 """Algorithm → parameter → value."""
@@ -140,8 +142,8 @@ def _usual_mix(problem: Problem) -> str:
         return OBJECTIVE_MIX
     if problem.model == "hp2d":
         return SQUARE_MIX
-    if lattice := LATTICES.get(problem.model):
-        return THREADING_MIX if len(problem.sequence) < lattice.threaded_below else REGROWTH_MIX
+    if problem.model in LATTICES:
+        return THREADING_MIX if len(problem.sequence) < THREADED_BELOW.get(problem.model, 0) else REGROWTH_MIX
     return OFF_LATTICE_MIX
 
 

@@ -33,22 +33,21 @@ class _BoardModel(models.PrimitiveModel):
         super().__init__(manager, kind, _REGISTER)
 
 
-def _define(instruction: str, operands: int, *operators: Callable[..., Any]) -> None:
+def _define(instruction: str, operands: int, operation: Callable[..., Any]) -> None:
     def unary(board: Any) -> BoardType | None:
         return board if isinstance(board, BoardType) else None
 
     def binary(left: Any, right: Any) -> BoardType | None:
         return unary(left) and unary(right)
 
-    for each in operators:
-        type_callable(each)(lambda _: unary if operands == 1 else binary)
-        lower_builtin(each, *[BoardType] * operands)(
-            lambda _context, builder, _signature, values: getattr(builder, instruction)(*values)
-        )
+    type_callable(operation)(lambda _: unary if operands == 1 else binary)
+    lower_builtin(operation, *[BoardType] * operands)(
+        lambda _context, builder, _signature, values: getattr(builder, instruction)(*values)
+    )
 
 
-_define("and_", 2, operator.and_, operator.iand)
-_define("or_", 2, operator.or_, operator.ior)
+_define("and_", 2, operator.and_)
+_define("or_", 2, operator.or_)
 _define("not_", 1, operator.invert)
 
 

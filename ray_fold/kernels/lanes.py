@@ -15,6 +15,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from ray_fold.kernels.compiler import inline
+
 WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 """One register: wider values spill, and push a relaxation's history out of the first-level cache."""
 
@@ -175,6 +177,16 @@ def if_less(_: Any, left: Any, right: Any, yes: Any, no: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", left, right), yes, no)
 
     return _widest(left, right, yes, no)(left, right, yes, no), _lanewise(emit)  # type: ignore[misc]
+
+
+@inline
+def at_least(value: Lanes, least: float) -> Lanes:
+    return if_less(least, value, value, least)
+
+
+@inline
+def at_most(value: Lanes, most: float) -> Lanes:
+    return if_less(value, most, value, most)
 
 
 def _calling(name: str) -> Callable[..., Any]:

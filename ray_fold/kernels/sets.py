@@ -40,6 +40,6 @@ def _trailing_zeros(_: Any, word: Any) -> Any:
 
 
 @inline
-def lowest_member(members: np.uint64, word: int) -> tuple[int, np.uint64]:
-    """The lowest member in a set's word of this number, which is not empty, and the word without it."""
-    return 64 * word + _trailing_zeros(members), members & members - np.uint64(1)
+def lowest_member(members: np.uint64) -> tuple[int, np.uint64]:
+    """The lowest member of a set of one word, which is not empty, and the set without it."""
+    return _trailing_zeros(members), members & members - np.uint64(1)

@@ -55,7 +55,8 @@ def test_a_fold_that_meets_the_bound_ends_the_run_as_proven(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name, model", [("harvard-1", "hp3d"), ("long-64", "hp3d"), ("long-124", "hp3d"), ("f90-1", "hp-fcc")]
+    "name, model",
+    [("harvard-1", "hp3d"), ("harvard-4", "hp3d"), ("long-64", "hp3d"), ("long-124", "hp3d"), ("f90-1", "hp-fcc")],
 )
 def test_threading_reaches_the_records(tmp_path, name, model):
     result = ray_fold.fold(

@@ -38,7 +38,7 @@ def test_a_class_of_a_new_family_runs_with_every_general_algorithm(monkeypatch):
 
 def test_a_new_lattice_agrees_with_visiting_every_walk(monkeypatch):
     axes = (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, -1, -1)
-    lattice = Lattice("body-centred cubic", ((1, 1, 1), (1, 1, -1), (1, -1, 1)), axes, (0.3, 0.7), 0.4, 0, 10)
+    lattice = Lattice("body-centred cubic", ((1, 1, 1), (1, 1, -1), (1, -1, 1)), axes, (0.3, 0.7), 0.4, 10)
     monkeypatch.setitem(LATTICES, "bcc", lattice)
     monkeypatch.setitem(MODELS, "bcc", on_lattice(lattice))
 

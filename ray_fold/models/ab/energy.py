@@ -7,6 +7,8 @@ from ray_fold.kernels.lanes import (
     WIDTH,
     Axes,
     Lanes,
+    at_least,
+    at_most,
     component,
     floor,
     gather,
@@ -52,7 +54,7 @@ def _measure_row(terms: Terms, points: np.ndarray, index: int, core: float) -> N
     for other in range(index + 2, len(points)):
         separation = point - load_vector(points, other, terms.axes)
         squared = dot(separation, separation)
-        clamped = if_less(core, squared, squared, core)
+        clamped = at_least(squared, core)
         store(terms.scratch, 2 * other, 1 / clamped)
         store(terms.scratch, 2 * other + 1, clamped - squared)
 
@@ -72,7 +74,7 @@ def _tabulated_pair(inverse: Lanes, curve: np.ndarray) -> tuple[Lanes, Lanes, La
     """The same from a quadratic spline, which is flat beyond its last knot."""
     reciprocal, last = sqrt(inverse), curve.shape[1] - 1
     place = (1 / KNOT_SPACING) / reciprocal
-    knot = floor(if_less(place, last, place, last))
+    knot = floor(at_most(place, last))
     offset = (place - knot) * KNOT_SPACING
     slope, half_curvature = gather(curve[1], knot), gather(curve[2], knot)
     energy = gather(curve[0], knot) + offset * (slope + offset * half_curvature)

@@ -148,7 +148,7 @@ def _expand(
             continue
         ends, free = site_hash(other_end * (waiting != NONE), 1), _free_steps(grid, at(growth.sites, anchor))
         while free:
-            step, free = lowest_member(free, 0)
+            step, free = lowest_member(free)
             _extend(grid, growth, residue, anchor, step)
             site = at(growth.sites, residue)
             near = around(grid, site)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ray_fold.kernels.compiler import inline, kernel, subroutine
-from ray_fold.kernels.lanes import WIDTH, Lanes, gather, if_less, load, splat, store
+from ray_fold.kernels.lanes import WIDTH, Lanes, at_least, at_most, gather, if_less, load, splat, store
 from ray_fold.kernels.random import Stream, below
 from ray_fold.models.hp.shell import BESIDE, CORE, Shell
 
@@ -100,14 +100,9 @@ def _sum(value: Lanes, scratch: np.ndarray) -> float:
 
 
 @inline
-def _at_least(value: Lanes, least: float) -> Lanes:
-    return if_less(value, least, least, value)
-
-
-@inline
 def _own_and_rival_claims(beliefs: Beliefs, row: int, option: int) -> tuple[Lanes, Lanes]:
     own = load(beliefs.claims, option)
-    return own, _at_least(load(beliefs.pressures, row) - own, EMPTY_CORE)
+    return own, at_least(load(beliefs.pressures, row) - own, EMPTY_CORE)
 
 
 @inline
@@ -134,8 +129,7 @@ def _pass_on(beliefs: Beliefs, count: int, row: int, option: int, scale: float, 
 def _claim(beliefs: Beliefs, row: int, option: int, chance: Lanes) -> None:
     """A claim is the odds of lying on a site, were there no rivals."""
     own, rivals = _own_and_rival_claims(beliefs, row, option)
-    claim = rivals * chance / _at_least(1 - chance, 1e-7)
-    claim = if_less(claim, STRONGEST_CLAIM, claim, STRONGEST_CLAIM)
+    claim = at_most(rivals * chance / at_least(1 - chance, 1e-7), STRONGEST_CLAIM)
     store(beliefs.pressures, row, load(beliefs.pressures, row) + (claim - own))
     store(beliefs.claims, option, claim)
 

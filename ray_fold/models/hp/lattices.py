@@ -31,8 +31,6 @@ class Lattice:
     """The coldest and hottest at which a sweep is useful in a search."""
     core_temperature: float
     """That at which threading samples cores."""
-    threaded_below: int
-    """The length up to which threading usually beats regrowth. On a plane the best core is too ragged for it."""
     longest_counted: int
     """The longest chain whose folds can all be visited in under a minute."""
 
@@ -118,10 +116,8 @@ _CUBE = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
 _FACES, _SLANTED = ((1, 1, 0), (1, 0, 1), (0, 1, 1)), ((1, -1, 0), (1, 0, -1), (0, 1, -1))
 
 LATTICES: dict[str, Lattice] = {
-    "hp2d": Lattice("square", ((1, 0), (0, 1)), ((1, 0), (0, 1)), (0.3, 0.55), 0.35, 0, 24),
-    "hp3d": Lattice("cubic", _CUBE, _CUBE, (0.28, 0.45), 0.35, 140, 16),
-    "hp-fcc": Lattice("face-centred cubic", _FACES, (*_CUBE, *_SLANTED), (0.5, 1.1), 0.5, 450, 11),
-    "hp-triangular": Lattice(
-        "triangular", ((1, 0), (0.5, 0.75**0.5)), ((1, 0), (0, 1), (1, -1)), (0.35, 0.8), 0.4, 0, 16
-    ),
+    "hp2d": Lattice("square", ((1, 0), (0, 1)), ((1, 0), (0, 1)), (0.3, 0.55), 0.35, 24),
+    "hp3d": Lattice("cubic", _CUBE, _CUBE, (0.28, 0.45), 0.35, 16),
+    "hp-fcc": Lattice("face-centred cubic", _FACES, (*_CUBE, *_SLANTED), (0.5, 1.1), 0.5, 11),
+    "hp-triangular": Lattice("triangular", ((1, 0), (0.5, 0.75**0.5)), ((1, 0), (0, 1), (1, -1)), (0.35, 0.8), 0.4, 16),
 }
